@@ -1,0 +1,3 @@
+module github.com/interlock-guard/interlock/scripts
+
+go 1.26.0
