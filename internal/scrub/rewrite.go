@@ -1,0 +1,106 @@
+package scrub
+
+import (
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/sensitive"
+)
+
+// digestBytes is how much of a keyed digest a pseudonym shows.
+const digestBytes = 5
+
+// Token is the reversible pseudonym of a session's nth value of the type.
+func Token(kind string, n int) string { return "[" + kind + "_" + strconv.Itoa(n) + "]" }
+
+// rewrite returns text as the caller and as the store get it, and adds the matches to r.
+func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, path string, r *Result) (sent, stored string) {
+	if len(matches) == 0 {
+		return text, text
+	}
+	toCaller, toStore := splice{text: text}, splice{text: text}
+	for _, m := range matches {
+		value := Value{Type: m.Type, Text: text[m.Start:m.End]}
+		r.Findings = append(r.Findings, events.Finding{Type: m.Type, Start: m.Start, End: m.End, Path: path, Rule: m.Rule})
+		r.Values = append(r.Values, value)
+		action := s.action(value, scope.Direction, scope)
+		if action == Block && !r.Blocked {
+			r.Blocked, r.BlockedBy = true, m.Type
+		}
+		if action != Keep {
+			toCaller.replace(m.Start, m.End, standIn(value, action, scope))
+		}
+		if action := s.action(value, ToStore, scope); action != Keep {
+			toStore.replace(m.Start, m.End, standIn(value, action, scope))
+		}
+	}
+	return toCaller.String(), toStore.String()
+}
+
+func (s *Scrubber) action(v Value, direction Direction, scope Scope) Action {
+	if direction == ToUser && v.IsContact() && (s.isOwn(v) || scope.Given != nil && scope.Given(v)) {
+		return Keep
+	}
+	if actions, ok := s.actions[v.Type]; ok {
+		return actions[direction]
+	}
+	return defaultActions(v.Type)[direction]
+}
+
+// isOwn reports whether the contact detail is the business's.
+func (s *Scrubber) isOwn(v Value) bool {
+	canonical := v.Canonical()
+	_, host, isMail := strings.Cut(canonical, "@")
+	return s.own[canonical] || isMail && s.trusts(host)
+}
+
+// trusts reports whether host, in lower case, is a trusted domain or lies under one.
+func (s *Scrubber) trusts(host string) bool {
+	for _, domain := range s.domains {
+		if rest, ok := strings.CutSuffix(host, domain); ok && (rest == "" || strings.HasSuffix(rest, ".")) {
+			return true
+		}
+	}
+	return false
+}
+
+// standIn returns what is written in place of v.
+func standIn(v Value, action Action, scope Scope) string {
+	switch {
+	case action == Reversible && scope.Number != nil:
+		if n := scope.Number(v); n > 0 {
+			return Token(v.Type, n)
+		}
+	case action == Pseudonym && scope.Digest != nil:
+		digest := scope.Digest(v.Type + ":" + v.Canonical())
+		return "[" + v.Type + "_" + hex.EncodeToString(digest[:digestBytes]) + "]"
+	}
+	return "[" + v.Type + "]"
+}
+
+// splice replaces spans of a text from left to right, and copies it only if there is one.
+type splice struct {
+	text string
+	done int
+	out  strings.Builder
+}
+
+func (s *splice) replace(start, end int, with string) {
+	if s.done == 0 {
+		s.out.Grow(len(s.text) + len(with))
+	}
+	s.out.WriteString(s.text[s.done:start])
+	s.out.WriteString(with)
+	s.done = end
+}
+
+// String ends the splice.
+func (s *splice) String() string {
+	if s.done == 0 {
+		return s.text
+	}
+	s.out.WriteString(s.text[s.done:])
+	return s.out.String()
+}
