@@ -1,0 +1,97 @@
+// Package bus is Interlock's use of NATS JetStream: the embedded server, the
+// streams and their subjects, and the few ways in which they are read and written.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The ways in which a write is certain to have stored nothing. After any other
+// error it may have been stored.
+var (
+	ErrConflict = errors.New("the subject was written in the meantime")
+	ErrFull     = errors.New("the stream is full")
+)
+
+// Bus is a connection to NATS.
+type Bus struct {
+	Conn *nats.Conn
+	JS   jetstream.JetStream
+}
+
+// Connect opens a connection that comes back by itself when it is lost.
+func Connect(url string, options ...nats.Option) (*Bus, error) {
+	conn, err := nats.Connect(url, append([]nats.Option{
+		nats.Name("interlock"),
+		nats.Timeout(10 * time.Second),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(250 * time.Millisecond),
+		// A write that waited out a lost link would land long after its deadline.
+		nats.ReconnectBufSize(-1),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			slog.Error("bus", "error", err)
+		}),
+	}, options...)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to NATS: %w", err)
+	}
+	js, err := jetstream.New(conn)
+	if err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("connect to JetStream: %w", err)
+	}
+	return &Bus{Conn: conn, JS: js}, nil
+}
+
+// Close sends what is buffered and closes the connection.
+func (b *Bus) Close() { b.Conn.Close() }
+
+// Expecting makes a message that is stored only if its subject's last sequence
+// is last; 0 stands for an empty subject.
+func Expecting(subject string, last uint64, data []byte) *nats.Msg {
+	return &nats.Msg{
+		Subject: subject,
+		Header:  nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(last, 10)}},
+		Data:    data,
+	}
+}
+
+// Append stores one message and returns its sequence.
+func (b *Bus) Append(ctx context.Context, msg *nats.Msg) (uint64, error) {
+	ack, err := b.JS.PublishMsg(ctx, msg)
+	if err != nil {
+		return 0, classify(err)
+	}
+	return ack.Sequence, nil
+}
+
+// JetStream's error codes.
+const (
+	codeNoMessage         = 10037
+	codeWrongLastSequence = 10071
+	codeWrongLastInFlight = 10164 // what a replicated stream says instead
+	codeStoreFailed       = 10077
+	codeNoResources       = 10023
+)
+
+func classify(err error) error {
+	var api *jetstream.APIError
+	if !errors.As(err, &api) {
+		return err
+	}
+	switch api.ErrorCode {
+	case codeWrongLastSequence, codeWrongLastInFlight:
+		return ErrConflict
+	case codeStoreFailed, codeNoResources:
+		return fmt.Errorf("%w: %s", ErrFull, api.Description)
+	}
+	return err
+}

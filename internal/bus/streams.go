@@ -1,0 +1,72 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The streams, but for LOG, which is a [Shard] each.
+const (
+	// Steps holds the events that wait for a verdict, in memory only.
+	Steps = "STEPS"
+	// Control holds keys, policies, kill switches and checkpoints, for good.
+	Control = "CONTROL"
+	// Vault holds the keys that content is sealed under.
+	Vault = "VAULT"
+	// Replicas holds the last heartbeat of each process.
+	Replicas = "REPLICAS"
+)
+
+// StepTimeout is how long an event may wait for its verdict.
+const StepTimeout = 15 * time.Second
+
+// Horizon is how long LOG keeps a record after the lake has it. No approval or
+// budget window may be longer.
+const Horizon = 7 * 24 * time.Hour
+
+// Sizing says how large the streams may grow, and on how many servers.
+type Sizing struct {
+	LogBytes int64 // of each LOG stream
+	Replicas int
+}
+
+// CreateStreams makes the streams, or brings them up to date.
+func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
+	replicas := cmp.Or(size.Replicas, 1)
+	// A full stream refuses what is new: nothing is dropped to make room.
+	durable := func(name, subjects string, bytes int64) jetstream.StreamConfig {
+		return jetstream.StreamConfig{
+			Name: name, Subjects: []string{subjects}, Replicas: replicas, AllowDirect: true,
+			Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew, MaxBytes: bytes,
+		}
+	}
+	control := durable(Control, "control.>", 8<<30)
+	control.DenyDelete, control.DenyPurge = true, true
+	configs := []jetstream.StreamConfig{
+		control,
+		durable(Vault, "vault.>", 8<<30),
+		{
+			Name: Steps, Subjects: []string{"steps.>"}, Storage: jetstream.MemoryStorage,
+			Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, MaxBytes: 256 << 20, MaxAge: StepTimeout,
+		},
+		{
+			Name: Replicas, Subjects: []string{"replicas.>"}, Storage: jetstream.MemoryStorage, Replicas: replicas,
+			AllowDirect: true, MaxMsgsPerSubject: 1, MaxAge: time.Minute,
+		},
+	}
+	for shard := range Shard(Shards) {
+		log := durable(shard.Stream(), shard.prefix()+">", cmp.Or(size.LogBytes, -1))
+		log.AllowAtomicPublish = true
+		configs = append(configs, log)
+	}
+	for _, config := range configs {
+		if _, err := b.JS.CreateOrUpdateStream(ctx, config); err != nil {
+			return fmt.Errorf("create stream %s: %w", config.Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+// Package record defines the one thing that a service writes. A record is at
+// once the verdict, the change of state and the audit entry, so none of them can
+// exist without the others.
+package record
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/interlock-guard/interlock/events"
+)
+
+// Record is the data of a CloudEvent on LOG or CONTROL.
+type Record struct {
+	// Leaf is the encoded [Meta]. These exact bytes are the Merkle leaf.
+	Leaf jsontext.Value `json:"meta"`
+	// Change is what the record does to the state of its subject. It stays on
+	// the bus.
+	Change jsontext.Value `json:"change,omitzero"`
+	// Sealed is the [Content], encrypted under the key of its user.
+	Sealed []byte `json:"sealed,omitempty"`
+}
+
+type envelope struct {
+	SpecVersion string      `json:"specversion"`
+	ID          string      `json:"id"`
+	Source      string      `json:"source"`
+	Type        events.Type `json:"type"`
+	Data        Record      `json:"data"`
+}
+
+// New starts the metadata of a record.
+func New(tenant string, kind events.Type, now time.Time) Meta {
+	return Meta{
+		ID:     uuid.Must(uuid.NewV7()).String(),
+		Time:   now.UTC().Truncate(time.Microsecond),
+		Tenant: tenant,
+		Type:   kind,
+	}
+}
+
+// Encode gives the message that holds a record. change may be nil.
+func Encode[C any](meta *Meta, change *C, sealed []byte) ([]byte, error) {
+	if len(sealed) > 0 {
+		meta.ContentDigest = ContentDigest(sealed)
+	}
+	r := Record{Sealed: sealed}
+	var err error
+	if r.Leaf, err = json.Marshal(meta, json.Deterministic(true)); err != nil {
+		return nil, fmt.Errorf("encode record: %w", err)
+	}
+	if change != nil {
+		if r.Change, err = json.Marshal(change); err != nil {
+			return nil, fmt.Errorf("encode record: %w", err)
+		}
+	}
+	return json.Marshal(envelope{SpecVersion: "1.0", ID: meta.ID, Source: "interlock", Type: "interlock.record.v1", Data: r})
+}
+
+// Decode reads a message written by [Encode].
+func Decode(message []byte) (Record, error) {
+	var e envelope
+	if err := json.Unmarshal(message, &e); err != nil {
+		return Record{}, fmt.Errorf("decode record: %w", err)
+	}
+	return e.Data, nil
+}
+
+// DecodeChange reads only the change of a message written by [Encode].
+func DecodeChange[C any](message []byte) (*C, error) {
+	var e struct {
+		Data struct {
+			Change C `json:"change"`
+		} `json:"data"`
+	}
+	if err := json.Unmarshal(message, &e); err != nil {
+		return nil, fmt.Errorf("decode record: %w", err)
+	}
+	return &e.Data.Change, nil
+}
+
+// Meta decodes the leaf.
+func (r Record) Meta() (Meta, error) {
+	var m Meta
+	if err := json.Unmarshal(r.Leaf, &m); err != nil {
+		return Meta{}, fmt.Errorf("decode record: %w", err)
+	}
+	return m, nil
+}
+
+// ContentDigest is the value of [Meta.ContentDigest] for sealed content.
+func ContentDigest(sealed []byte) string {
+	sum := sha256.Sum256(sealed)
+	return hex.EncodeToString(sum[:])
+}
