@@ -1,0 +1,122 @@
+// Package config reads Interlock's settings from the environment.
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sethvargo/go-envconfig"
+)
+
+const prefix = "INTERLOCK_"
+
+// Config holds every setting. Each variable's name begins with INTERLOCK_.
+type Config struct {
+	// Data is the folder of the embedded set-up.
+	Data string `env:"DATA"`
+	// Listen is the address of the HTTP API.
+	Listen string `env:"LISTEN, default=127.0.0.1:8080"`
+	// Policy is the file that the control service starts with.
+	Policy string `env:"POLICY"`
+
+	NATSURL       string `env:"NATS_URL"`
+	ClickHouseURL string `env:"CLICKHOUSE_URL"`
+	// AdminKey is the instance's admin key, which the control service registers.
+	AdminKey string `env:"ADMIN_KEY"`
+
+	// URL and Key are how a command finds its server.
+	URL string `env:"URL"`
+	Key string `env:"KEY"`
+
+	// MaxRisk is this environment's ceiling: no riskier tool is shown or released.
+	MaxRisk string `env:"MAX_RISK, default=high"`
+	// RateLimit is the requests a second of one key at one gateway.
+	RateLimit int `env:"RATE_LIMIT, default=100000"`
+	// Blocklist holds the addresses that the gateway refuses.
+	Blocklist []Network `env:"BLOCKLIST"`
+	// LogBytes bounds each of the LOG streams.
+	LogBytes int64 `env:"LOG_BYTES, default=17179869184"`
+	// Replicas is on how many NATS servers each stream is kept.
+	Replicas int `env:"REPLICAS, default=1"`
+	// WebhookSecret signs the calls to the policy's approval webhook.
+	WebhookSecret string `env:"WEBHOOK_SECRET"`
+
+	LogLevel slog.Level `env:"LOG_LEVEL, default=info"`
+}
+
+// Load reads the process's environment.
+func Load(ctx context.Context) (Config, error) { return From(ctx, envconfig.OsLookuper()) }
+
+// Defaults are the settings when the environment has none.
+func Defaults() Config {
+	c, _ := From(context.Background(), envconfig.MapLookuper(nil))
+	return c
+}
+
+// From reads any source of variables. An error names the variable.
+func From(ctx context.Context, source envconfig.Lookuper) (Config, error) {
+	var c Config
+	tracked := &lastLookup{source: source}
+	if err := envconfig.ProcessWith(ctx, &envconfig.Config{Target: &c, Lookuper: tracked}); err != nil {
+		return c, fmt.Errorf("%s: %w", tracked.name, errors.Unwrap(err))
+	}
+	if c.Data == "" {
+		// With no home, the folder is below the working directory.
+		home, _ := os.UserHomeDir()
+		c.Data = filepath.Join(home, ".interlock")
+	}
+	return c, c.check()
+}
+
+func (c Config) check() error {
+	switch {
+	case !slices.Contains([]string{"low", "medium", "high"}, c.MaxRisk):
+		return errors.New(prefix + "MAX_RISK: must be low, medium or high")
+	case c.RateLimit < 1:
+		return errors.New(prefix + "RATE_LIMIT: must be at least 1")
+	case c.LogBytes < 1:
+		return errors.New(prefix + "LOG_BYTES: must be at least 1")
+	case c.Replicas < 1 || c.Replicas > 5:
+		return errors.New(prefix + "REPLICAS: must be from 1 to 5")
+	case c.AdminKey != "" && len(c.AdminKey) < 20:
+		return errors.New(prefix + "ADMIN_KEY: must have at least 20 characters")
+	}
+	return nil
+}
+
+// lastLookup remembers which variable was read last, because the library's
+// errors name the field and not the variable. An empty one counts as unset.
+type lastLookup struct {
+	source envconfig.Lookuper
+	name   string
+}
+
+func (l *lastLookup) Lookup(key string) (string, bool) {
+	l.name = prefix + key
+	value, _ := l.source.Lookup(l.name)
+	return value, value != ""
+}
+
+// Network is an address or a range of them.
+type Network struct{ netip.Prefix }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (n *Network) UnmarshalText(text []byte) error {
+	s := strings.TrimSpace(string(text))
+	if addr, err := netip.ParseAddr(s); err == nil {
+		n.Prefix = netip.PrefixFrom(addr, addr.BitLen())
+		return nil
+	}
+	var err error
+	if n.Prefix, err = netip.ParsePrefix(s); err != nil {
+		return fmt.Errorf("%q is neither an address nor a range such as 192.0.2.0/24", s)
+	}
+	return nil
+}

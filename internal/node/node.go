@@ -1,0 +1,75 @@
+// Package node is what the services of one process share. A service is a
+// function that starts its work on a node:
+//
+//	func Start(ctx context.Context, n *node.Node) error
+//
+// It returns once it is ready; ctx bounds only the start.
+package node
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/vault"
+)
+
+// Node is one process's hold on the bus.
+type Node struct {
+	Config config.Config
+	Bus    *bus.Bus
+	Vault  *vault.Vault
+	Routes *api.Server
+
+	mu    sync.Mutex
+	stops []func()
+}
+
+// Open joins the bus, whose streams must exist. The services are those that
+// the node will run.
+func Open(ctx context.Context, cfg config.Config, b *bus.Bus, _ ...string) (*Node, error) {
+	v, err := vault.Open(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Config: cfg, Bus: b, Vault: v, Routes: api.NewServer(b.Conn)}
+	n.OnClose(n.Routes.Close)
+	return n, nil
+}
+
+// Go runs work in the background. Its context ends when the node closes, and
+// the node waits for it.
+func (n *Node) Go(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	n.OnClose(func() {
+		cancel()
+		<-done
+	})
+}
+
+// OnClose has stop called when the node closes.
+func (n *Node) OnClose(stop func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.stops = append(n.stops, stop)
+}
+
+// Close stops what was started, last first, so that nothing loses what it
+// depends on while it drains.
+func (n *Node) Close() {
+	n.mu.Lock()
+	stops := n.stops
+	n.stops = nil
+	n.mu.Unlock()
+	for _, stop := range slices.Backward(stops) {
+		stop()
+	}
+}
