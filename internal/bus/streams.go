@@ -17,6 +17,8 @@ const (
 	Control = "CONTROL"
 	// Vault holds the keys that content is sealed under.
 	Vault = "VAULT"
+	// Audit holds how far the lake has come, and the tree of each tenant.
+	Audit = "AUDIT"
 	// Replicas holds the last heartbeat of each process.
 	Replicas = "REPLICAS"
 )
@@ -46,8 +48,11 @@ func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 	}
 	control := durable(Control, "control.>", 8<<30)
 	control.DenyDelete, control.DenyPurge = true, true
+	audit := durable(Audit, "audit.>", -1)
+	audit.MaxMsgsPerSubject, audit.AllowAtomicPublish = 1, true
 	configs := []jetstream.StreamConfig{
 		control,
+		audit,
 		durable(Vault, "vault.>", 8<<30),
 		{
 			Name: Steps, Subjects: []string{"steps.>"}, Storage: jetstream.MemoryStorage,

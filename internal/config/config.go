@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/sethvargo/go-envconfig"
+
+	"github.com/interlock-guard/interlock/internal/duration"
 )
 
 const prefix = "INTERLOCK_"
@@ -47,6 +49,16 @@ type Config struct {
 	Replicas int `env:"REPLICAS, default=1"`
 	// WebhookSecret signs the calls to the policy's approval webhook.
 	WebhookSecret string `env:"WEBHOOK_SECRET"`
+
+	// SigningKey signs checkpoints. Without it, the audit service keeps one in Data.
+	SigningKey string `env:"SIGNING_KEY"`
+	// CheckpointEvery is how often the trees that grew are signed.
+	CheckpointEvery duration.Duration `env:"CHECKPOINT_EVERY, default=1m"`
+	// How long the lake keeps content of each risk, and records. 0s is for good.
+	KeepLow     duration.Duration `env:"KEEP_CONTENT_LOW, default=7d"`
+	KeepMedium  duration.Duration `env:"KEEP_CONTENT_MEDIUM, default=30d"`
+	KeepHigh    duration.Duration `env:"KEEP_CONTENT_HIGH, default=90d"`
+	KeepRecords duration.Duration `env:"KEEP_RECORDS, default=0s"`
 
 	LogLevel slog.Level `env:"LOG_LEVEL, default=info"`
 }
@@ -85,6 +97,8 @@ func (c Config) check() error {
 		return errors.New(prefix + "LOG_BYTES: must be at least 1")
 	case c.Replicas < 1 || c.Replicas > 5:
 		return errors.New(prefix + "REPLICAS: must be from 1 to 5")
+	case c.CheckpointEvery == 0:
+		return errors.New(prefix + "CHECKPOINT_EVERY: must be longer than 0s")
 	case c.AdminKey != "" && len(c.AdminKey) < 20:
 		return errors.New(prefix + "ADMIN_KEY: must have at least 20 characters")
 	}

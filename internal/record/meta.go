@@ -20,6 +20,9 @@ const (
 	TypeApproval      events.Type = "interlock.approval.v1"
 	TypeActionSettled events.Type = "interlock.action.settled.v1"
 	TypeContentRead   events.Type = "interlock.content.read.v1"
+	TypeSigningKey    events.Type = "interlock.signing.key.v1"
+	// TypeUnreadable stands in for a message that should have been a record.
+	TypeUnreadable events.Type = "interlock.unreadable.v1"
 )
 
 // Meta is what is kept of a step or an operator's act for good. It holds no
@@ -79,6 +82,9 @@ type Meta struct {
 
 	// Sources are the context items of the step.
 	Sources []Source `json:"sources,omitempty"`
+	// ValueDigests stand for the addresses, links and ids in the step, so that
+	// an analyst can ask which sessions saw one.
+	ValueDigests []string `json:"value_digests,omitempty"`
 
 	// An operator's act: who did it, to what, and the reason given.
 	Actor  string `json:"actor,omitempty"`
