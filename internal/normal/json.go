@@ -21,6 +21,9 @@ type String struct {
 	// Field is the name of the member that this is the value of, directly or
 	// inside arrays. It is empty for a key.
 	Field string
+	// Keys are the names of the members that lead here from the top; arrays add
+	// none, and a key's own name is not among them.
+	Keys []string
 
 	decoder *jsontext.Decoder
 }
@@ -47,6 +50,7 @@ func Rewrite(value []byte, rewrite func(String) string) ([]byte, error) {
 		out    []byte
 		done   int
 		fields = make([]string, 1, 8) // by depth
+		keys   = make([]string, 0, 8) // by open object
 	)
 	for first := true; first || dec.StackDepth() > 0; first = false {
 		token, err := dec.ReadToken()
@@ -57,12 +61,19 @@ func Rewrite(value []byte, rewrite func(String) string) ([]byte, error) {
 		if kind == '{' || kind == '[' {
 			fields = append(fields[:depth], fields[depth-1])
 		}
+		switch kind {
+		case '{':
+			keys = append(keys, "")
+		case '}':
+			keys = keys[:len(keys)-1]
+		}
 		if kind != '"' && kind != '0' {
 			continue
 		}
-		s := String{Text: token.String(), Number: kind == '0', Field: fields[depth], decoder: dec}
+		s := String{Text: token.String(), Number: kind == '0', Field: fields[depth], Keys: keys, decoder: dec}
 		if parent, n := dec.StackIndex(depth); parent == '{' && n%2 == 1 {
 			s.Key, s.Field, fields[depth] = true, "", s.Text
+			s.Keys, keys[len(keys)-1] = keys[:len(keys)-1], s.Text
 		}
 		if text := rewrite(s); text != s.Text {
 			end := int(dec.InputOffset())
