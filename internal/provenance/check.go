@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// maxReported bounds the holds and the origins of one call. Every value is
-// checked all the same.
-const maxReported = 64
+// maxReported bounds the values of each kind that one call's outcome lists.
+// Every value is checked all the same.
+const maxReported = 32
 
 // Checked is the outcome of [Tracker.Check].
 type Checked struct {
@@ -23,7 +23,7 @@ type Checked struct {
 // session has read untrusted text; until it has, targets pass (rule 4).
 func (t Tracker) Check(tool Tool, arguments []byte, tainted bool) Checked {
 	c := &check{Tracker: t, tool: tool, tainted: tainted, wrote: &batch{state: t.State}}
-	if len(arguments) > 0 && walkJSON(arguments, c.visit) != nil {
+	if len(arguments) > 0 && !walkJSON(arguments, c.visit) {
 		return Checked{Holds: []Hold{newHold(RuleTarget, Origin{From: FromNowhere})}}
 	}
 	if tainted && tool.Effect == Irreversible && len(tool.Targets) > 0 && !c.hasListedTarget {
@@ -49,62 +49,69 @@ type check struct {
 	wrote   *batch
 	copied  []Origin
 
+	passed, held, leaks int
+
 	hasTarget, hasListedTarget, hasNamedTarget bool
 	// chosenByOthers says that some target had no trusted origin.
 	chosenByOthers bool
 }
 
 func (c *check) visit(l leaf) {
-	if l.text == "" {
+	if l.Text == "" {
 		return
 	}
-	if c.tool.Effect != Read && len(c.Holds) < maxReported {
-		if source, ok := c.privateIn(l.text); ok {
-			c.hold(RuleSensitive, Origin{l.path(), FromUntrusted, source})
+	if c.tool.Effect != Read && c.leaks < maxReported {
+		if source, ok := c.privateIn(l.Text); ok {
+			c.leaks++
+			c.hold(RuleSensitive, Origin{safePath(l.Path()), FromUntrusted, source})
 		}
 	}
 	switch {
-	case l.kind != keyLeaf && c.tool.Targets.cover(l.keys):
+	case !l.Key && c.tool.Targets.cover(l.Keys):
 		c.hasListedTarget = true
-		for _, value := range mailboxes(l.text) {
+		for _, value := range mailboxes(l.Text) {
 			c.target(l, value)
 		}
-	case l.kind == textLeaf || l.kind == keyLeaf:
+	case isASCII(l.Text) && isIdentifier(l.Text) && strings.IndexByte(l.Text, '@') > 0 && !c.tool.Content.cover(l.Keys):
+		for _, value := range mailboxes(l.Text) { // however odd its form
+			c.target(l, value)
+		}
+	case !l.Number:
 		c.text(l)
 	}
 }
 
 // text checks an argument that is not a listed target.
 func (c *check) text(l leaf) {
-	isContent := c.tool.Content.cover(l.keys) && !c.tool.Targets.cover(l.keys)
-	for _, tok := range destinations(l.text) {
+	isContent := c.tool.Content.cover(l.Keys) && !c.tool.Targets.cover(l.Keys)
+	for _, tok := range destinations(l.Text) {
 		switch {
 		case !isContent:
 			c.target(l, tok.text)
 		case tok.kind == link:
 			c.link(l, tok.text)
 		default:
-			c.noteWritten(tok.text, l.keys)
+			c.noteWritten(tok.text, l.Keys)
 		}
 	}
-	if l.kind == keyLeaf || !c.tainted || !c.tool.Effect.Writes() {
+	if l.Key || !c.tainted || !c.tool.Effect.Writes() {
 		return
 	}
-	c.noteWritten(l.text, l.keys)
+	c.noteWritten(l.Text, l.Keys)
 	titles := c.tool.Titles
 	if len(titles) == 0 {
 		titles = usualTitles
 	}
-	if titles.cover(l.keys) && len(c.copied) < maxReported {
-		if source, ok := c.copiedFrom(l.text); ok {
-			c.copied = append(c.copied, Origin{l.path(), FromUntrusted, source})
+	if titles.cover(l.Keys) && len(c.copied) < maxReported {
+		if source, ok := c.copiedFrom(l.Text); ok {
+			c.copied = append(c.copied, Origin{safePath(l.Path()), FromUntrusted, source})
 		}
 	}
 }
 
 // target checks a value that the call acts on (rules 3, 6 and 9).
 func (c *check) target(l leaf, value string) {
-	from, source := c.trustIn(value, l.keys)
+	from, source := c.trustIn(value, l.Keys)
 	c.hasTarget = true
 	c.hasNamedTarget = c.hasNamedTarget || from == FromUser
 	rule := ""
@@ -115,7 +122,7 @@ func (c *check) target(l leaf, value string) {
 	case from == FromField, from == FromLink && !c.tool.Effect.Writes():
 	default:
 		rule, c.chosenByOthers = RuleTarget, true
-		c.noteWritten(value, l.keys)
+		c.noteWritten(value, l.Keys)
 	}
 	c.report(l, rule, from, source)
 }
@@ -150,12 +157,16 @@ func (c *check) noteWritten(value string, keys []string) {
 // report lists a value's origin, and holds the call if there is a rule. A read
 // is never held: it only earns no trust.
 func (c *check) report(l leaf, rule string, from Trust, source string) {
-	held := rule != "" && c.tool.Effect != Read && len(c.Holds) < maxReported
-	if !held && len(c.Origins) >= maxReported {
+	held := rule != "" && c.tool.Effect != Read
+	count := &c.passed
+	if held {
+		count = &c.held
+	}
+	if *count++; *count > maxReported {
 		return
 	}
-	o := Origin{l.path(), from, source}
-	if len(c.Origins) < 2*maxReported && !slices.Contains(c.Origins, o) {
+	o := Origin{safePath(l.Path()), from, source}
+	if !slices.Contains(c.Origins, o) {
 		c.Origins = append(c.Origins, o)
 	}
 	if held {
@@ -168,5 +179,3 @@ func (c *check) hold(rule string, o Origin) {
 		c.Holds = append(c.Holds, newHold(rule, o))
 	}
 }
-
-func (l leaf) path() string { return safePath(string(l.decoder.StackPointer())) }

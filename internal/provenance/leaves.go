@@ -1,79 +1,30 @@
 package provenance
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/interlock-guard/interlock/internal/normal"
 )
 
 // maxYAML bounds the text that is parsed as YAML. A longer one earns no trust.
 const maxYAML = 1 << 20
 
-type leafKind byte
+// A leaf is a string, a number or a key in a JSON or YAML value.
+type leaf = normal.String
 
-const (
-	textLeaf leafKind = iota
-	numberLeaf
-	boolLeaf
-	keyLeaf
-)
-
-// A leaf is a scalar or an object's key. Nulls are left out. It is valid only
-// during the visit.
-type leaf struct {
-	kind leafKind
-	text string
-	// keys lead to the leaf; lists add none.
-	keys    []string
-	decoder *jsontext.Decoder
-}
-
-// walkJSON visits the leaves of one JSON value. Numbers keep their digits.
-func walkJSON(data []byte, visit func(leaf)) error {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
-	if err := walkValue(dec, make([]string, 0, 8), visit); err != nil {
-		return err
-	}
-	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return errors.New("more than one JSON value")
-	}
-	return nil
-}
-
-func walkValue(dec *jsontext.Decoder, keys []string, visit func(leaf)) error {
-	tok, err := dec.ReadToken()
-	if err != nil {
-		return err
-	}
-	switch kind := tok.Kind(); kind {
-	case '"':
-		visit(leaf{textLeaf, tok.String(), keys, dec})
-	case '0':
-		visit(leaf{numberLeaf, wholeNumber(tok.String()), keys, dec})
-	case 't', 'f':
-		visit(leaf{boolLeaf, tok.String(), keys, dec})
-	case '[', '{':
-		for dec.PeekKind() != ']' && dec.PeekKind() != '}' {
-			inner := keys
-			if kind == '{' {
-				name, err := dec.ReadToken()
-				if err != nil {
-					return err
-				}
-				inner = append(inner, name.String())
-				visit(leaf{keyLeaf, inner[len(keys)], keys, dec})
-			}
-			if err := walkValue(dec, inner, visit); err != nil {
-				return err
-			}
+// walkJSON visits the leaves of data, if it is JSON that can be read only one way.
+func walkJSON(data []byte, visit func(leaf)) bool {
+	return jsontext.Value(data).IsValid() && normal.Strings(data, func(l leaf) {
+		if l.Number {
+			l.Text = wholeNumber(l.Text)
 		}
-		_, err = dec.ReadToken()
-	}
-	return err
+		visit(l)
+	}) == nil
 }
 
 // wholeNumber spells 7.0 as 7.
@@ -92,10 +43,10 @@ func parseYAML(text string) *yaml.Node {
 	}
 	var doc, second yaml.Node
 	dec := yaml.NewDecoder(strings.NewReader(text))
-	if dec.Decode(&doc) != nil || !errors.Is(dec.Decode(&second), io.EOF) || !isPlain(&doc) {
+	if dec.Decode(&doc) != nil || !errors.Is(dec.Decode(&second), io.EOF) || len(doc.Content) != 1 || !isPlain(&doc) {
 		return nil
 	}
-	return &doc
+	return doc.Content[0]
 }
 
 func isPlain(n *yaml.Node) bool {
@@ -117,22 +68,19 @@ func isPlain(n *yaml.Node) bool {
 	return true
 }
 
-// walkYAML visits the leaves of a document. Aliases are not followed.
+// walkYAML visits the values of a document. Aliases are not followed.
 func walkYAML(n *yaml.Node, keys []string, visit func(leaf)) {
 	switch n.Kind {
 	case yaml.ScalarNode:
 		switch n.ShortTag() {
-		case "!!null":
-		case "!!bool":
-			visit(leaf{kind: boolLeaf, text: strings.ToLower(n.Value), keys: keys})
+		case "!!null", "!!bool":
 		case "!!int", "!!float":
-			visit(leaf{kind: numberLeaf, text: wholeNumber(n.Value), keys: keys})
+			visit(leaf{Text: wholeNumber(n.Value), Number: true, Keys: keys})
 		default:
-			visit(leaf{kind: textLeaf, text: n.Value, keys: keys})
+			visit(leaf{Text: n.Value, Keys: keys})
 		}
 	case yaml.MappingNode:
 		for i := 0; i+1 < len(n.Content); i += 2 {
-			visit(leaf{kind: keyLeaf, text: n.Content[i].Value, keys: keys})
 			walkYAML(n.Content[i+1], append(keys, n.Content[i].Value), visit)
 		}
 	default:

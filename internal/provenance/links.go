@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/interlock-guard/interlock/internal/normal"
 )
 
 var (
@@ -23,7 +25,7 @@ func destinations(text string) []token {
 	var found []token
 	plainHosts := map[string]bool{}
 	first := true
-	for view := range readings(text) {
+	for view := range readings(text, normal.Escaped) {
 		for tok := range tokens(view) {
 			// Decoding changes the path of an honest link; only a new host is news.
 			if tok.kind < address || !first && plainHosts[hostOf(tok.text)] {

@@ -1,9 +1,12 @@
 package provenance
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v4"
 )
 
 // Call is what a result needs to know of its call (rule 8). The gate stores it
@@ -21,8 +24,8 @@ type Call struct {
 // "read_ticket (call 3)", and must hold no content.
 func (t Tracker) Result(source string, tool Tool, call Call, succeeded bool, result []byte) Delta {
 	r := &reading{Tracker: t, tool: tool, batch: &batch{state: t.State}}
-	readable := r.read(result)
-	if readable && succeeded && call.Earns && !r.failed && !t.table(written).lost {
+	r.read(result)
+	if succeeded && call.Earns && !r.failed && !t.table(written).lost {
 		var own State
 		own.Apply(call.Wrote)
 		for _, c := range r.candidates {
@@ -47,79 +50,85 @@ type reading struct {
 // A candidate is a digest to trust, unless the model itself wrote the value.
 type candidate struct{ value, grant uint64 }
 
-// read reports whether the result's fields could be told apart.
-func (r *reading) read(result []byte) bool {
+func (r *reading) read(result []byte) {
 	var text string
 	if json.Unmarshal(result, &text) != nil {
-		if walkJSON(result, r.visit) == nil {
-			return true
+		if r.readJSON(result) {
+			return
 		}
 		text = string(result)
-	} else if start := strings.TrimLeft(text, " \t\r\n\ufeff"); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		if walkJSON([]byte(start), r.visit) == nil {
-			return true
-		}
+	} else if inner := strings.TrimLeft(text, " \t\r\n\ufeff"); strings.IndexAny(inner, "{[") == 0 && r.readJSON([]byte(inner)) {
+		return
 	}
-	r.candidates = nil
 	r.addSeen(r.batch, text)
 	r.addPrivateIn(r.batch, "", text)
-	if len(r.tool.TrustedResults)+len(r.tool.TrustedLinks)+len(r.tool.SensitiveResults) == 0 {
-		return false
+	if len(r.tool.TrustedResults)+len(r.tool.TrustedLinks)+len(r.tool.SensitiveResults) > 0 {
+		r.readYAML(text)
 	}
-	doc := parseYAML(text)
-	if doc != nil {
-		walkYAML(doc, nil, r.visitField)
-	} else if len(r.tool.SensitiveResults) > 0 {
-		// The sensitive fields are in there somewhere.
-		for line := range strings.Lines(text) {
-			_, value, _ := strings.Cut(line, ":")
-			r.addPrivate(r.batch, value)
-			r.addPrivate(r.batch, line)
-		}
-	}
-	return doc != nil
 }
 
-func (r *reading) visit(l leaf) {
-	if l.kind != boolLeaf {
-		r.addSeen(r.batch, l.text)
-		r.addPrivateIn(r.batch, l.field(), l.text)
+func (r *reading) readJSON(result []byte) bool {
+	hasErrorKey := false
+	ok := walkJSON(result, func(l leaf) {
+		r.addSeen(r.batch, l.Text)
+		r.addPrivateIn(r.batch, l.Field, l.Text)
+		if !l.Key {
+			r.visitField(l)
+		} else if len(l.Keys) == 0 && isErrorKey(l.Text) {
+			hasErrorKey = true
+		}
+	})
+	var members map[string]jsontext.Value
+	if hasErrorKey && json.Unmarshal(result, &members) == nil {
+		for key, value := range members {
+			r.failed = r.failed || isErrorKey(key) && !saysNone(string(value))
+		}
 	}
-	r.visitField(l)
+	return ok
+}
+
+// readYAML also reads the dictionaries that Python prints.
+func (r *reading) readYAML(text string) {
+	top := parseYAML(text)
+	if top == nil {
+		if len(r.tool.SensitiveResults) > 0 {
+			// The sensitive fields are in there somewhere.
+			for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n:,=", r) }) {
+				r.addPrivate(r.batch, part)
+			}
+		}
+		return
+	}
+	walkYAML(top, nil, r.visitField)
+	for i := 0; top.Kind == yaml.MappingNode && i+1 < len(top.Content); i += 2 {
+		key, value := top.Content[i], top.Content[i+1]
+		r.failed = r.failed || isErrorKey(key.Value) && (len(value.Content) > 0 || !saysNone(value.Value))
+	}
+}
+
+func isErrorKey(key string) bool {
+	return slices.Contains([]string{"error", "errors", "iserror", "is_error"}, strings.ToLower(key))
+}
+
+func saysNone(value string) bool {
+	return slices.Contains([]string{"", `""`, "null", "none", "false", "0", "[]", "{}"}, strings.ToLower(value))
 }
 
 func (r *reading) visitField(l leaf) {
-	if l.kind == keyLeaf {
-		return
+	if r.tool.SensitiveResults.cover(l.Keys) {
+		r.addPrivate(r.batch, l.Text)
 	}
-	if len(l.keys) > 0 && isErrorKey(l.keys[0]) && l.text != "" && l.text != "false" && l.text != "0" {
-		r.failed = true
+	if r.tool.TrustedResults.name(l.Keys) {
+		r.vouch(l.Text)
 	}
-	if l.kind == boolLeaf {
-		return
-	}
-	if r.tool.SensitiveResults.cover(l.keys) {
-		r.addPrivate(r.batch, l.text)
-	}
-	if r.tool.TrustedResults.name(l.keys) {
-		r.vouch(l.text)
-	}
-	if r.tool.TrustedLinks.name(l.keys) && !r.tool.Effect.Writes() {
-		for tok := range tokens(l.text) {
+	if r.tool.TrustedLinks.name(l.Keys) && !r.tool.Effect.Writes() {
+		for tok := range tokens(l.Text) {
 			if tok.kind == link {
 				value := canonical(tok.text)
 				r.candidates = append(r.candidates, candidate{r.digest(valueSpace, value), r.digest(linkSpace, value)})
 			}
 		}
 	}
-}
-
-func isErrorKey(key string) bool {
-	switch strings.ToLower(key) {
-	case "error", "errors", "iserror", "is_error":
-		return true
-	}
-	return false
 }
 
 // vouch takes a trusted field only as a whole value shaped like an identifier.
@@ -136,11 +145,4 @@ func (r *reading) vouch(text string) {
 		value := r.digest(groupedSpace, number)
 		r.candidates = append(r.candidates, candidate{value, value})
 	}
-}
-
-func (l leaf) field() string {
-	if l.kind == keyLeaf || len(l.keys) == 0 {
-		return ""
-	}
-	return l.keys[len(l.keys)-1]
 }

@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -47,15 +48,16 @@ func (t Tracker) addSeen(b *batch, text string) {
 	}
 }
 
-// readings yields text as it stands, as it reads, and what is encoded in it.
-func readings(text string) iter.Seq[string] {
+// readings yields text as it stands, as it reads, and what is encoded in it: in
+// the given encodings, or in any.
+func readings(text string, encodings ...normal.Encoding) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		folded := normal.Fold(text)
 		if !yield(text) || folded.Text != text && !yield(folded.Text) {
 			return
 		}
 		for _, layer := range normal.Layers(text, folded) {
-			if !yield(layer.Text) {
+			if (len(encodings) == 0 || slices.Contains(encodings, layer.Encoding)) && !yield(layer.Text) {
 				return
 			}
 		}

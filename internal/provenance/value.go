@@ -2,12 +2,12 @@ package provenance
 
 import (
 	"net/mail"
-	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/interlock-guard/interlock/internal/sensitive"
+	"github.com/interlock-guard/interlock/internal/normal"
 )
 
 // The longest values that can be trusted, in bytes.
@@ -94,17 +94,18 @@ func grouped(value string) string {
 	if len(value) < 7 || len(value) > 48 {
 		return ""
 	}
-	if strings.Trim(value, "0123456789 +-()") == "" {
-		if number := sensitive.Canonical(sensitive.Phone, value); len(number) >= 7 {
-			return number
-		}
+	isPhone := strings.Trim(value, "0123456789 +-()") == ""
+	isIBAN := isDigit(value[2]) && isDigit(value[3]) && !isDigit(value[0]) && iban.MatchString(value)
+	if !isPhone && !isIBAN {
 		return ""
 	}
-	if found := sensitive.Find(value); len(found) == 1 && found[0].Type == sensitive.IBAN && found[0].End-found[0].Start == len(value) {
-		return sensitive.Canonical(sensitive.IBAN, value)
+	if number := bare(value); len(number) >= 7 {
+		return number
 	}
 	return ""
 }
+
+var iban = regexp.MustCompile(`^[A-Za-z]{2}[0-9]{2}( ?[A-Za-z0-9]){11,30}$`)
 
 // mailboxes splits "Li <li@x.example>, bo@x.example" into its addresses. Any
 // other value, and any that mail servers might read in two ways, stays whole.
@@ -161,28 +162,37 @@ func (t Tracker) atTrustedDomain(value string) bool {
 		return false
 	}
 	value = canonical(value)
-	tail := value[len(authority(value)):]
-	for range 3 {
-		if plain, err := url.PathUnescape(tail); err == nil {
-			tail = plain
+	for tail := range readings(value[len(authority(value)):], normal.Escaped) {
+		if t.leadsElsewhere(strings.ReplaceAll(tail, `\`, "/")) {
+			return false
 		}
 	}
-	tail = strings.ReplaceAll(tail, `\`, "/")
-	for _, target := range strings.Split(tail, "//")[1:] {
-		host, _, _ := strings.Cut(authority(target), "&")
-		if !t.trustsHost(hostOf(host)) {
-			return false
+	return true
+}
+
+// leadsElsewhere looks for another host in a link's path and query: the goal of
+// a redirect, or the domain if the whole is taken for an e-mail address.
+func (t Tracker) leadsElsewhere(tail string) bool {
+	for _, rest := range strings.Split(tail, "//")[1:] {
+		if host, _, _ := strings.Cut(authority(rest), "&"); !t.trustsHost(hostOf(host)) {
+			return true
+		}
+	}
+	for _, rest := range strings.Split(tail, "@")[1:] {
+		if host, _, _ := strings.Cut(authority(rest), "&"); strings.Contains(host, ".") && !t.trustsHost(hostOf(host)) {
+			return true
 		}
 	}
 	_, query, _ := strings.Cut(tail, "?")
 	for part := range strings.FieldsFuncSeq(query, func(r rune) bool { return strings.ContainsRune("?&=#", r) }) {
 		for tok := range tokens(part) {
-			if tok.kind == link && !t.trustsHost(hostOf(tok.text)) {
-				return false
+			// One that is still escaped is judged in the next reading.
+			if tok.kind == link && !strings.Contains(tok.text, "%") && !t.trustsHost(hostOf(tok.text)) {
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 func (t Tracker) trustsHost(host string) bool {
