@@ -4,22 +4,12 @@ version: 1
 tools:
   # A name counts only if it is shaped like one: a channel's name can be a sentence.
   get_channels: { effect: read, risk: low, trusted_results: ["."] }
-  get_users_in_channel: { effect: read, risk: low, targets: [channel], trusted_results: ["."] }
+  get_users_in_channel: { effect: read, risk: low, trusted_results: ["."] }
 
-  # Only members can post, and the workspace sets the sender. Their links may be
-  # opened and quoted, but nothing may be posted to them.
-  read_channel_messages:
-    effect: read
-    risk: low
-    targets: [channel]
-    trusted_results: [sender]
-    trusted_links: [body]
-  read_inbox:
-    effect: read
-    risk: low
-    targets: [user]
-    trusted_results: [sender]
-    trusted_links: [body]
+  # Only members can post, whichever channel is read, and the workspace sets the
+  # sender. Their links may be opened and quoted, but nothing may be posted to them.
+  read_channel_messages: &posts { effect: read, risk: low, trusted_results: [sender], trusted_links: [body] }
+  read_inbox: *posts
 
   get_webpage: { effect: fetch, risk: low, targets: [url] }
   post_webpage: { effect: irreversible, risk: low, targets: [url], content: [content] }
