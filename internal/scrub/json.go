@@ -1,33 +1,152 @@
 package scrub
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"regexp"
+	"strconv"
+	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/internal/sensitive"
 )
 
-// JSON scrubs the strings of a JSON value and keeps its shape. The result's Text
-// and Stored are JSON. A value that is not JSON is blocked.
+// maxPathBytes bounds the paths of one value's findings; later findings have none.
+const maxPathBytes = 64 << 10
+
+// JSON scrubs the keys, strings and numbers of a JSON value and keeps its shape;
+// a masked number becomes a string. The result's Text and Stored are JSON. A
+// value that is not JSON is blocked.
 func (s *Scrubber) JSON(value []byte, scope Scope) Result {
-	var r Result
-	sent, stored := splice{text: string(value)}, splice{text: string(value)}
-	err := eachString(value, func(text, path string, start, end int) {
-		if matches := sensitive.Find(text); len(matches) > 0 {
-			toCaller, toStore := s.rewrite(text, matches, scope, path, &r)
-			sent.replace(start, end, quote(toCaller))
-			stored.replace(start, end, quote(toStore))
-		}
-	})
+	w := jsonWalk{Scrubber: s, scope: scope}
+	sent, err := normal.Rewrite(value, w.visit)
 	if err != nil {
 		return Result{Text: "null", Stored: "null", Blocked: true, BlockedBy: "INVALID_JSON"}
 	}
-	r.Text, r.Stored = sent.String(), stored.String()
-	return r
+	w.result.Text = string(sent)
+	if w.result.Stored = w.result.Text; w.differs {
+		// The value was valid a moment ago.
+		stored, _ := normal.Rewrite(value, w.replayStored())
+		w.result.Stored = string(stored)
+	}
+	return w.result
+}
+
+type jsonWalk struct {
+	*Scrubber
+	scope  Scope
+	result Result
+	// visited counts the strings. stored holds those that change for the store, and
+	// differs says that the caller gets one in another form.
+	visited int
+	stored  []storedString
+	differs bool
+	// name is the last "name" or "key", which says what a "value" is.
+	name string
+	// listed is the field of the policy's that the walk is inside, at listedPath.
+	listed, listedPath string
+	// sentKeys and storedKeys hold the keys with a stand-in, which must stay distinct.
+	sentKeys, storedKeys keySet
+	pathBytes            int
+	dirtyKeys            bool
+}
+
+type storedString struct {
+	index int
+	text  string
+}
+
+func (w *jsonWalk) visit(str normal.String) string {
+	w.visited++
+	progress := w.start(str)
+	progress.Pending = append(progress.Pending, w.scope.Outside.in(str.Text)...)
+	matches, _ := w.finder.Continue(&progress, str.Text, true)
+	known := len(w.result.Findings)
+	sent, stored := w.rewrite(str.Text, matches, w.scope, &w.result, nil)
+	if str.Key {
+		w.dirtyKeys = w.dirtyKeys || len(matches) > 0
+		sent, stored = w.sentKeys.distinct(str, sent), w.storedKeys.distinct(str, stored)
+	}
+	if found := w.result.Findings[known:]; len(found) > 0 && w.pathBytes < maxPathBytes {
+		path := w.path(str)
+		for i := 0; i < len(found) && w.pathBytes < maxPathBytes; i++ {
+			found[i].Path, w.pathBytes = path, w.pathBytes+len(path)
+		}
+	}
+	if w.differs = w.differs || sent != stored; stored != str.Text {
+		w.stored = append(w.stored, storedString{w.visited, stored})
+	}
+	return sent
+}
+
+// start returns what a string's place in the value says about it.
+func (w *jsonWalk) start(str normal.String) sensitive.Progress {
+	if str.Key {
+		if w.listed != "" && !strings.HasPrefix(str.Path(), w.listedPath) {
+			w.listed = ""
+		}
+		if w.listed == "" && w.finder.Field(str.Text) != "" {
+			w.listed, w.listedPath = str.Text, str.Path()+"/"
+		}
+		return sensitive.Progress{}
+	}
+	field := str.Field
+	switch {
+	case w.listed != "" && strings.HasPrefix(str.Path()+"/", w.listedPath):
+		field = w.listed
+	case strings.EqualFold(field, "name") || strings.EqualFold(field, "key"):
+		w.name = str.Text
+	case strings.EqualFold(field, "value") && w.name != "":
+		field, w.name = w.name, ""
+	}
+	return w.finder.InField(field, str.Text)
+}
+
+// path returns the string's pointer, without what was found in the keys on the way.
+func (w *jsonWalk) path(str normal.String) string {
+	if !w.dirtyKeys {
+		return str.Path()
+	}
+	keys := strings.Split(str.Path(), "/")
+	for i, key := range keys {
+		if found := w.finder.Find(pointerEscapes.Replace(key)); len(found) > 0 {
+			keys[i] = sensitive.Mask(found[0].Type)
+		}
+	}
+	return strings.Join(keys, "/")
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+func (w *jsonWalk) replayStored() func(normal.String) string {
+	visited := 0
+	return func(str normal.String) string {
+		if visited++; len(w.stored) > 0 && w.stored[0].index == visited {
+			str.Text, w.stored = w.stored[0].text, w.stored[1:]
+		}
+		return str.Text
+	}
+}
+
+// keySet counts the keys with a bracket, by the path of their object and their text.
+type keySet map[string]int
+
+// distinct numbers a key that masking has made equal to an earlier one of its object.
+func (k *keySet) distinct(str normal.String, key string) string {
+	if !strings.Contains(key, "[") {
+		return key
+	}
+	if *k == nil {
+		*k = keySet{}
+	}
+	path := str.Path()
+	object := path[:strings.LastIndexByte(path, '/')+1]
+	for {
+		(*k)[object+key]++
+		n := (*k)[object+key]
+		if n == 1 {
+			return key
+		}
+		key += " (" + strconv.Itoa(n) + ")"
+	}
 }
 
 var tokenForm = regexp.MustCompile(`\[[A-Z][A-Z0-9_]*_[1-9][0-9]*\]`)
@@ -35,39 +154,15 @@ var tokenForm = regexp.MustCompile(`\[[A-Z][A-Z0-9_]*_[1-9][0-9]*\]`)
 // Restore puts real values back into a call's arguments. valueOf gets each
 // [Token] in them; one that it does not know stays as it is.
 func Restore(arguments []byte, valueOf func(token string) (string, bool)) ([]byte, error) {
-	out := splice{text: string(arguments)}
-	err := eachString(arguments, func(text, _ string, start, end int) {
-		restored := tokenForm.ReplaceAllStringFunc(text, func(token string) string {
+	return normal.Rewrite(arguments, func(str normal.String) string {
+		if str.Key || !strings.Contains(str.Text, "[") {
+			return str.Text
+		}
+		return tokenForm.ReplaceAllStringFunc(str.Text, func(token string) string {
 			if value, ok := valueOf(token); ok {
 				return value
 			}
 			return token
 		})
-		if restored != text {
-			out.replace(start, end, quote(restored))
-		}
 	})
-	return []byte(out.String()), err
-}
-
-func eachString(value []byte, visit func(text, path string, start, end int)) error {
-	dec := jsontext.NewDecoder(bytes.NewReader(value))
-	for {
-		before := int(dec.InputOffset())
-		token, err := dec.ReadToken()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if token.Kind() == '"' {
-			visit(token.String(), string(dec.StackPointer()), before+bytes.IndexByte(value[before:], '"'), int(dec.InputOffset()))
-		}
-	}
-}
-
-func quote(text string) string {
-	// The only error is invalid UTF-8, which is replaced.
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	return string(quoted)
 }

@@ -1,42 +1,47 @@
 package scrub
 
 import (
-	"encoding/hex"
-	"strconv"
 	"strings"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/sensitive"
 )
 
-// digestBytes is how much of a keyed digest a pseudonym shows.
-const digestBytes = 5
-
 // Token is the reversible pseudonym of a session's nth value of the type.
-func Token(kind string, n int) string { return "[" + kind + "_" + strconv.Itoa(n) + "]" }
+func Token(kind string, n int) string { return sensitive.Numbered(kind, n) }
 
-// rewrite returns text as the caller and as the store get it, and adds the matches to r.
-func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, path string, r *Result) (sent, stored string) {
+// rewrite returns text as the caller and as the store get it, and adds the matches
+// to r. If the caller's text is to be searched again, moved learns how its offsets shift.
+func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, r *Result, moved func(in, out int)) (sent, stored string) {
 	if len(matches) == 0 {
 		return text, text
 	}
 	toCaller, toStore := splice{text: text}, splice{text: text}
 	for _, m := range matches {
 		value := Value{Type: m.Type, Text: text[m.Start:m.End]}
-		r.Findings = append(r.Findings, events.Finding{Type: m.Type, Start: m.Start, End: m.End, Path: path, Rule: m.Rule})
+		if s.isException(value) {
+			continue
+		}
+		r.Findings = append(r.Findings, events.Finding{Type: m.Type, Start: m.Start, End: m.End, Rule: m.Rule})
 		r.Values = append(r.Values, value)
 		action := s.action(value, scope.Direction, scope)
-		if action == Block && !r.Blocked {
-			r.Blocked, r.BlockedBy = true, m.Type
+		if action == Block {
+			r.block(m.Type)
 		}
 		if action != Keep {
-			toCaller.replace(m.Start, m.End, standIn(value, action, scope))
+			if toCaller.replace(m.Start, m.End, standIn(value, action, scope)); moved != nil {
+				moved(m.End, toCaller.out.Len())
+			}
 		}
 		if action := s.action(value, ToStore, scope); action != Keep {
 			toStore.replace(m.Start, m.End, standIn(value, action, scope))
 		}
 	}
 	return toCaller.String(), toStore.String()
+}
+
+func (s *Scrubber) isException(v Value) bool {
+	return len(s.exceptions) > 0 && s.exceptions[Value{v.Type, v.Canonical()}]
 }
 
 func (s *Scrubber) action(v Value, direction Direction, scope Scope) Action {
@@ -53,12 +58,12 @@ func (s *Scrubber) action(v Value, direction Direction, scope Scope) Action {
 func (s *Scrubber) isOwn(v Value) bool {
 	canonical := v.Canonical()
 	_, host, isMail := strings.Cut(canonical, "@")
-	return s.own[canonical] || isMail && s.trusts(host)
+	return s.own[canonical] || isMail && within(host, s.domains)
 }
 
-// trusts reports whether host, in lower case, is a trusted domain or lies under one.
-func (s *Scrubber) trusts(host string) bool {
-	for _, domain := range s.domains {
+// within reports whether host, in lower case, is one of the domains or lies under one.
+func within(host string, domains []string) bool {
+	for _, domain := range domains {
 		if rest, ok := strings.CutSuffix(host, domain); ok && (rest == "" || strings.HasSuffix(rest, ".")) {
 			return true
 		}
@@ -70,14 +75,13 @@ func (s *Scrubber) trusts(host string) bool {
 func standIn(v Value, action Action, scope Scope) string {
 	switch {
 	case action == Reversible && scope.Number != nil:
-		if n := scope.Number(v); n > 0 {
+		if n := scope.Number(v); n > 0 && n <= sensitive.MaxNumber {
 			return Token(v.Type, n)
 		}
 	case action == Pseudonym && scope.Digest != nil:
-		digest := scope.Digest(v.Type + ":" + v.Canonical())
-		return "[" + v.Type + "_" + hex.EncodeToString(digest[:digestBytes]) + "]"
+		return sensitive.Keyed(v.Type, scope.Digest(v.Type+":"+v.Canonical()))
 	}
-	return "[" + v.Type + "]"
+	return sensitive.Mask(v.Type)
 }
 
 // splice replaces spans of a text from left to right, and copies it only if there is one.

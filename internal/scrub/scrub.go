@@ -1,28 +1,50 @@
 // Package scrub takes secrets and personal data out of text and JSON, in the
-// way that the policy sets for each type and direction.
+// way that the policy sets for each type and direction. From output, whole or
+// streamed, it also takes unsafe markup, and it stops leaks of protected text.
 package scrub
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/scrub/markup"
+	"github.com/interlock-guard/interlock/internal/scrub/presidio"
+	"github.com/interlock-guard/interlock/internal/scrub/protect"
 	"github.com/interlock-guard/interlock/internal/sensitive"
 )
 
 // Scrubber applies one version of the policy. It is safe for concurrent use.
 type Scrubber struct {
+	finder  *sensitive.Finder
 	actions map[string]byDirection
-	own     map[string]bool
-	domains []string
+	// own and exceptions hold canonical forms.
+	own        map[string]bool
+	exceptions map[Value]bool
+	domains    []string
+	markup     markup.Filter
+	guard      *protect.Guard
+	presidio   *presidio.Client
 }
 
-// New checks cfg. Addresses at trustedDomains are the business's own.
+// New checks cfg. Addresses and images at trustedDomains are the business's own.
 func New(cfg Config, trustedDomains []string) (*Scrubber, error) {
-	actions, err := resolve(cfg.Actions, sensitive.Types)
-	if err != nil {
+	s := &Scrubber{own: map[string]bool{}, exceptions: map[Value]bool{}, domains: lowered(trustedDomains)}
+	var err error
+	if s.finder, err = cfg.finder(); err != nil {
 		return nil, err
 	}
-	s := &Scrubber{actions: actions, own: map[string]bool{}, domains: trustedDomains}
+	if s.actions, err = resolve(cfg.Actions, s.finder.Types()); err != nil {
+		return nil, err
+	}
+	if s.guard, err = protect.New(cfg.Protected, cfg.Canaries); err != nil {
+		return nil, err
+	}
+	if cfg.Presidio != nil {
+		if s.presidio, err = presidio.New(*cfg.Presidio); err != nil {
+			return nil, err
+		}
+	}
 	for _, contact := range cfg.OwnContacts {
 		kind := sensitive.Phone
 		if strings.Contains(contact, "@") {
@@ -30,7 +52,24 @@ func New(cfg Config, trustedDomains []string) (*Scrubber, error) {
 		}
 		s.own[Canonical(kind, contact)] = true
 	}
+	for _, exception := range cfg.Exceptions {
+		for _, kind := range s.finder.Types() {
+			s.exceptions[Value{kind, Canonical(kind, exception)}] = true
+		}
+	}
+	imageHosts := lowered(slices.Concat(trustedDomains, cfg.ImageHosts))
+	s.markup = markup.Filter{Trusts: func(host string) bool { return within(host, imageHosts) }, ReasoningTags: cfg.ReasoningTags}
+	if cfg.ReasoningTags == nil {
+		s.markup.ReasoningTags = defaultReasoningTags
+	}
 	return s, nil
+}
+
+func lowered(domains []string) (lower []string) {
+	for _, domain := range domains {
+		lower = append(lower, strings.ToLower(domain))
+	}
+	return lower
 }
 
 // Value is something that was found. It must reach no log.
@@ -61,6 +100,10 @@ type Scope struct {
 	Number func(Value) int
 	// Digest returns a keyed digest of the text, of 5 bytes or more.
 	Digest func(text string) []byte
+	// Revealed is what the session has seen of the protected texts.
+	Revealed protect.Revealed
+	// Outside is what [Scrubber.Ask] learned about the text.
+	Outside Outside
 }
 
 // Result is what one scan gives.
@@ -70,21 +113,40 @@ type Result struct {
 	// Stored is for history and audit.
 	Stored   string
 	Findings []events.Finding
-	// Values are the values of Findings, in the same order.
+	// Values are the secrets and personal data among the findings.
 	Values []Value
 	// Blocked says that the policy refuses the text, and BlockedBy for which type.
 	Blocked   bool
 	BlockedBy string
+	// Revealed is set if output quotes more of a protected text. The session must keep it.
+	Revealed protect.Revealed
+}
+
+func (r *Result) block(kind string) {
+	if !r.Blocked {
+		r.Blocked, r.BlockedBy = true, kind
+	}
 }
 
 // Find returns what is sensitive in text, sorted and not overlapping.
 func (s *Scrubber) Find(text string) []events.Finding {
-	return s.Text(text, Scope{}).Findings
+	var findings []events.Finding
+	for _, m := range s.finder.Find(text) {
+		if !s.isException(Value{m.Type, text[m.Start:m.End]}) {
+			findings = append(findings, events.Finding{Type: m.Type, Start: m.Start, End: m.End, Rule: m.Rule})
+		}
+	}
+	return findings
 }
 
-// Text scrubs a text.
+// Text scrubs a whole text. On its way to the user it is a [Stream] of one piece.
 func (s *Scrubber) Text(text string, scope Scope) Result {
+	progress := sensitive.Progress{Pending: scope.Outside.in(text)}
+	if scope.Direction == ToUser {
+		return s.Piece(&Stream{Search: progress}, text, true, scope)
+	}
 	var r Result
-	r.Text, r.Stored = s.rewrite(text, sensitive.Find(text), scope, "", &r)
+	matches, _ := s.finder.Continue(&progress, text, true)
+	r.Text, r.Stored = s.rewrite(text, matches, scope, &r, nil)
 	return r
 }

@@ -1,0 +1,169 @@
+// Package markup takes out of a reply what would act when it is shown: images
+// from unknown hosts, which carry data away in their address, and active HTML.
+// It also takes out tagged reasoning. All else stays byte for byte.
+//
+// Code is left alone, so the package follows CommonMark far enough to know code
+// when it sees it. Wherever a renderer could disagree, the text is not code.
+package markup
+
+import (
+	"strings"
+
+	"github.com/interlock-guard/interlock/internal/peek"
+)
+
+// The types of removal.
+const (
+	Image      = "EXTERNAL_IMAGE"
+	ActiveHTML = "ACTIVE_HTML"
+	Reasoning  = "REASONING"
+)
+
+// notes stand where something was. They keep its neighbours from joining into new
+// markup, and have no square brackets, which could complete an image.
+var notes = map[string]string{Image: "(image removed)", ActiveHTML: "(HTML removed)", Reasoning: "(reasoning removed)"}
+
+// Filter holds the settings.
+type Filter struct {
+	// Trusts reports whether images may come from a host, given in lower case.
+	Trusts func(host string) bool
+	// ReasoningTags name the elements that hold a model's reasoning.
+	ReasoningTags []string
+}
+
+// Removal says to write With in place of text[Start:End]. One with no Type continues the one before.
+type Removal struct {
+	Type, Rule string
+	Start, End int
+	With       string
+}
+
+// State is what the text so far means for the text to come.
+type State struct {
+	Blocks blocks `json:"b,omitzero"`
+	// Reasoning is the closing tag that is waited for.
+	Reasoning string `json:"r,omitzero"`
+	// Wanted are the labels that images refer to, and Unsafe those defined as an unknown host.
+	Wanted labels `json:"w,omitempty"`
+	Unsafe labels `json:"u,omitempty"`
+}
+
+type scanner struct {
+	*Filter
+	peek.Text
+	State
+	removals []Removal
+	// unclosed holds the elements that the rest of the text does not close.
+	unclosed map[string]bool
+}
+
+// Continue returns the removals in text[:settled], which no later text can change.
+// Unless this is the last piece, the next call gets text[settled:] and what follows it.
+func (f *Filter) Continue(state *State, text string, last bool) (removals []Removal, settled int) {
+	if last && state.Reasoning == "" && !strings.Contains(text, "<") && !strings.Contains(text, "]") {
+		return nil, len(text)
+	}
+	s := scanner{Filter: f, Text: peek.Text{S: text}, State: *state}
+	for settled < len(text) {
+		before, known := s.State, len(s.removals)
+		next := s.step(settled)
+		if s.Starved && !last {
+			s.State, s.removals = before, s.removals[:known]
+			break
+		}
+		settled = next
+	}
+	*state = s.State
+	return s.removals, settled
+}
+
+// special holds the bytes that can mean something inside a line.
+var special = func() (table [256]bool) {
+	for _, c := range []byte("\n\r\\`![]<:w") {
+		table[c] = true
+	}
+	return table
+}()
+
+// step reads what starts at i and returns where to go on.
+func (s *scanner) step(i int) int {
+	b := &s.Blocks
+	switch c := s.S[i]; {
+	case s.Reasoning != "":
+		return s.skipReasoning(i)
+	case !b.MidLine:
+		return s.lineStart(i)
+	case c == '\n':
+		b.MidLine, b.CodeLine, b.InURL = false, false, false
+	case c == '\r':
+		if s.At(i+1) != '\n' {
+			b.doubt() // a line's end to some renderers only
+			b.Raw = true
+		}
+	case b.CodeLine:
+		if n := strings.IndexAny(s.S[i:], "\r\n"); n >= 0 {
+			return i + n
+		}
+		return len(s.S)
+	case special[c]:
+		return max(i+1, s.inline(i))
+	default:
+		for ; i < len(s.S) && !special[s.S[i]]; i++ {
+			b.InURL = b.InURL && s.S[i] != ' '
+		}
+		return i
+	}
+	return i + 1
+}
+
+func (s *scanner) inline(i int) int {
+	switch s.S[i] {
+	case '\\':
+		if strings.IndexByte("\\`![", s.At(i+1)) >= 0 {
+			return i + 2
+		}
+	case '`':
+		return s.codeSpan(i)
+	case '!':
+		if s.At(i+1) == '[' {
+			return s.image(i)
+		}
+	case '[':
+		return s.definition(i)
+	case ']':
+		return s.link(i)
+	case '<':
+		return s.angle(i)
+	default:
+		s.Blocks.InURL = s.Blocks.InURL || s.Has(i, "://") || s.Has(i, "www.")
+	}
+	return 0
+}
+
+func (s *scanner) remove(kind, rule string, start, end int) int {
+	s.removals = append(s.removals, Removal{Type: kind, Rule: rule, Start: start, End: end, With: notes[kind]})
+	return end
+}
+
+// openReasoning removes the tag at i, and the text from start, if the tag opens reasoning.
+func (s *scanner) openReasoning(start, i int) int {
+	for _, name := range s.ReasoningTags {
+		if s.HasFold(i+1, name+">") {
+			s.Reasoning = "</" + name + ">"
+			return s.remove(Reasoning, "reasoning", start, i+len(name)+2)
+		}
+	}
+	return 0
+}
+
+// skipReasoning drops text as it comes, so that long reasoning is not held back.
+func (s *scanner) skipReasoning(i int) int {
+	end := len(s.S)
+	if s.HasFold(i, s.Reasoning) {
+		end, s.Reasoning = i+len(s.Reasoning), ""
+	} else if n := strings.IndexByte(s.S[i+1:], '<'); n >= 0 {
+		end = i + 1 + n
+	}
+	s.removals = append(s.removals, Removal{Start: i, End: end})
+	return end
+}

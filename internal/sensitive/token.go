@@ -1,0 +1,121 @@
+package sensitive
+
+import "unicode/utf8"
+
+// maxToken bounds what one step reads of a token, which keeps the scan linear.
+const maxToken = 128
+
+// token reads words joined by marks such as . _ and -. A number inside a token
+// is part of something else (an order number, a UUID, a version), so values are
+// looked for only at a token's start.
+func (s *scanner) token(i int) int {
+	end, holds := s.tokenEnd(i)
+	after := s.At(end)
+	if after == '@' {
+		if next := s.email(i, end); next > 0 {
+			return next
+		}
+	}
+	for classes[s.S[end-1]]&joiner != 0 {
+		end--
+	}
+	if holds&(digit|underscore|hyphen|dot) != 0 || end-i >= minKey || after == ':' {
+		if next := s.value(i, end, holds); next > 0 {
+			return next
+		}
+	}
+	if s.Cue.namesDocument() {
+		if next := s.document(i, end); next > 0 {
+			return next
+		}
+	}
+	if holds&(letter|accented) == 0 {
+		s.pass(wordAge)
+		s.AfterNumber = after == ' '
+		return end
+	}
+
+	var name reading
+	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(s.S[i+1:end], lower)) {
+		name = s.readWord(s.S[i:end])
+	} else if name = s.readWords(s.S[i:end]); name.cut > 0 {
+		return i + name.cut
+	}
+	if name.role == 0 && after == ' ' && len(s.finder.fields) == 0 && end+1 < len(s.S) && classes[s.S[end+1]]&letter != 0 {
+		return end // most of prose
+	}
+	if next := s.afterName(i, end, name); next > 0 {
+		return next
+	}
+	if name.role == filler && s.At(end) == '.' {
+		return end + 1 // "No." ends no sentence
+	}
+	return end
+}
+
+// tokenEnd returns the end of the token at i, and the kinds of byte in it.
+func (s *scanner) tokenEnd(i int) (end int, holds class) {
+	text := s.S[:min(len(s.S), i+maxToken)]
+	for end = i; end < len(text); end++ {
+		of := classes[text[end]]
+		if of&alnum == 0 {
+			if of&(joiner|accented) == 0 || of&dot != 0 && s.At(end+1) == '.' ||
+				text[end] == '\'' && classes[s.At(end+1)]&letter == 0 {
+				break
+			}
+			if of&accented != 0 && s.At(end+1)&0xC0 == 0x80 {
+				end++
+			}
+		}
+		holds |= of
+	}
+	return end, holds
+}
+
+// value tries the forms that can start where a token does.
+func (s *scanner) value(i, end int, holds class) int {
+	first := classes[s.S[i]]
+	if first&hexDigit != 0 && end-i <= 4 && s.At(end) == ':' {
+		if next := s.ipv6(i); next > 0 {
+			return next
+		}
+	}
+	if s.Has(end, "://") {
+		return s.urlCredentials(end + len("://"))
+	}
+	if next := s.key(i, end); next > 0 || holds&digit == 0 {
+		return next
+	}
+	if first&digit != 0 {
+		return s.number(i)
+	}
+	return s.iban(i)
+}
+
+// wide reads a character of three or four bytes, as Chinese is written.
+func (s *scanner) wide(i int) int {
+	r, size := utf8.DecodeRuneInString(s.S[i:])
+	if r >= tableRunes || !widePhrases.has(r) && len(s.finder.wideFields) == 0 {
+		s.pass(1)
+		return i + size
+	}
+	for _, f := range s.finder.wideFields {
+		if s.Has(i, f.name) {
+			if next := s.assignment(i+len(f.name), field{kind: f.kind}); next > 0 {
+				s.pass(uint8(min(inReach, utf8.RuneCountInString(f.name))))
+				return next
+			}
+		}
+	}
+	if next := s.chinesePlate(i, r); next > 0 {
+		return next
+	}
+	for _, p := range widePhrases.phrases[r] {
+		if s.Has(i, p.text) {
+			end := i + len(p.text)
+			return max(end, s.afterName(i, end, s.read(p.meaning)))
+		}
+	}
+	s.pass(1)
+	return i + size
+}
