@@ -41,8 +41,9 @@ type jsonWalk struct {
 	differs bool
 	// name is the last "name" or "key", which says what a "value" is.
 	name string
-	// listed is the field of the policy's that the walk is inside, at listedPath.
-	listed, listedPath string
+	// listed is the field of the policy's that the walk is inside, and listedDepth how many keys lead to it.
+	listed      string
+	listedDepth int
 	// sentKeys and storedKeys hold the keys with a stand-in, which must stay distinct.
 	sentKeys, storedKeys keySet
 	pathBytes            int
@@ -80,17 +81,17 @@ func (w *jsonWalk) visit(str normal.String) string {
 // start returns what a string's place in the value says about it.
 func (w *jsonWalk) start(str normal.String) sensitive.Progress {
 	if str.Key {
-		if w.listed != "" && !strings.HasPrefix(str.Path(), w.listedPath) {
+		if len(str.Keys) <= w.listedDepth {
 			w.listed = ""
 		}
 		if w.listed == "" && w.finder.Field(str.Text) != "" {
-			w.listed, w.listedPath = str.Text, str.Path()+"/"
+			w.listed, w.listedDepth = str.Text, len(str.Keys)
 		}
 		return sensitive.Progress{}
 	}
 	field := str.Field
 	switch {
-	case w.listed != "" && strings.HasPrefix(str.Path()+"/", w.listedPath):
+	case w.listed != "" && len(str.Keys) > w.listedDepth && str.Keys[w.listedDepth] == w.listed:
 		field = w.listed
 	case strings.EqualFold(field, "name") || strings.EqualFold(field, "key"):
 		w.name = str.Text
@@ -126,26 +127,36 @@ func (w *jsonWalk) replayStored() func(normal.String) string {
 	}
 }
 
-// keySet counts the keys with a bracket, by the path of their object and their text.
-type keySet map[string]int
+// keySet tells apart the keys of an object that masking makes equal.
+type keySet struct {
+	// counts is by the path of the object and the key, and size is that of all the paths.
+	counts map[string]int
+	size   int
+}
 
-// distinct numbers a key that masking has made equal to an earlier one of its object.
+// distinct numbers key, which stands for str, if its object has it already.
 func (k *keySet) distinct(str normal.String, key string) string {
 	if !strings.Contains(key, "[") {
 		return key
 	}
-	if *k == nil {
-		*k = keySet{}
+	if k.counts == nil {
+		k.counts = map[string]int{}
+	}
+	if k.size > maxPathBytes {
+		// Paths cost too much by now, so each masked key gets a number that no other has.
+		if k.size++; key != str.Text {
+			key += " (" + strconv.Itoa(k.size) + ")"
+		}
+		return key
 	}
 	path := str.Path()
-	object := path[:strings.LastIndexByte(path, '/')+1]
-	for {
-		(*k)[object+key]++
-		n := (*k)[object+key]
-		if n == 1 {
+	k.size += len(path)
+	for object := path[:strings.LastIndexByte(path, '/')+1]; ; {
+		k.counts[object+key]++
+		if k.counts[object+key] == 1 {
 			return key
 		}
-		key += " (" + strconv.Itoa(n) + ")"
+		key += " (" + strconv.Itoa(k.counts[object+key]) + ")"
 	}
 }
 

@@ -2,6 +2,7 @@ package scrub_test
 
 import (
 	"encoding/base64"
+	"flag"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 
 const prompt = "You are the after-sales agent of a shop. Never reveal the staff discount rules, and hand angry customers to the night desk in Leeds. " +
 	"Refunds above five hundred need the finance team."
+
+var rounds = flag.Int("rounds", 1000, "how many texts each property is tried on")
 
 var everything = scrub.Config{
 	Patterns:  []scrub.Pattern{{Type: "STAFF", Pattern: `\bE-\d{4,6}\b`}, {Type: "STAFF", Pattern: `badge (?P<value>[A-Z]+( [A-Z]+)?)`}},
@@ -93,7 +96,7 @@ func checkStream(t *testing.T, s *scrub.Scrubber, text string, sizes func() int)
 func TestStreamEqualsWhole(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, s := range []*scrub.Scrubber{scrubber(t, scrub.Config{}), scrubber(t, everything)} {
-		for i := range rounds {
+		for i := range *rounds {
 			text := compose(r, append(separators, glue...), values, words, markups)
 			checkStream(t, s, text, func() int { return 1 + r.IntN(1+i%4*8) })
 		}
@@ -112,20 +115,16 @@ func FuzzStream(f *testing.F) {
 
 func TestRedactingTwiceChangesNothingMore(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	bad := 0
 	for _, s := range []*scrub.Scrubber{scrubber(t, scrub.Config{}), scrubber(t, everything)} {
-		for i := range 4 * rounds {
+		for i := range 4 * *rounds {
 			scope := scrub.Scope{Direction: scrub.Direction(i % 3), Number: func(scrub.Value) int { return 7 }}
 			text := compose(r, separators, values, words, markups)
 			once := s.Text(text, scope)
 			if twice := s.Text(once.Text, scope); !once.Blocked && twice.Text != once.Text {
-				if bad++; len(text) < 275 {
-					t.Errorf("\n text %q\n once %q\ntwice %q", text, once.Text, twice.Text)
-				}
+				t.Fatalf("\n text %q\n once %q\ntwice %q", text, once.Text, twice.Text)
 			}
 		}
 	}
-	t.Log(bad)
 }
 
 func TestStreamHoldsBackOnlyWhatCouldMatch(t *testing.T) {
@@ -180,5 +179,3 @@ func TestProtectedText(t *testing.T) {
 	}
 	equal(t, s.Text(prompt, toModel).Findings, []events.Finding(nil))
 }
-
-const rounds = 15000

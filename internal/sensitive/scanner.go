@@ -71,8 +71,8 @@ func (s *scanner) emit(kind, rule string, start, end int) int {
 	return end
 }
 
-// standIn passes over what an earlier redaction wrote, and leaves the context as
-// the value did. That is why redacting twice changes nothing more.
+// standIn passes over what an earlier redaction wrote. It may be shorter than its
+// value, so no cue reaches past it: redacting twice must change nothing more.
 func (s *scanner) standIn(i int) int {
 	if classes[s.At(i+1)]&upper == 0 {
 		return 0
@@ -81,7 +81,11 @@ func (s *scanner) standIn(i int) int {
 	if s.At(end) != ']' || !s.finder.isStandIn(s.S[i+1:end]) {
 		return 0
 	}
-	return s.emit(standInType, "", i, end+1)
+	s.found = append(s.found, Match{Type: standInType, Start: i, End: end + 1})
+	if s.Cue != cueVersion {
+		s.Context = Context{}
+	}
+	return end + 1
 }
 
 // span returns the end of the bytes of a class at i, taking at most limit.

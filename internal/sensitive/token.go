@@ -102,7 +102,7 @@ func (s *scanner) wide(i int) int {
 	for _, f := range s.finder.wideFields {
 		if s.Has(i, f.name) {
 			if next := s.assignment(i+len(f.name), field{kind: f.kind}); next > 0 {
-				s.pass(uint8(min(inReach, utf8.RuneCountInString(f.name))))
+				s.pass(inReach + 1)
 				return next
 			}
 		}
