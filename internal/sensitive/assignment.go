@@ -2,6 +2,9 @@ package sensitive
 
 import "strings"
 
+// maxAlign is the most space that may align a value with those above it.
+const maxAlign = 32
+
 // field is a name that may have a sensitive value, and how the two are joined.
 type field struct {
 	// kind is the type of a field that the policy lists.
@@ -22,7 +25,7 @@ func (s *scanner) afterName(i, end int, r reading) int {
 		return 0
 	}
 	sign := end
-	for sign < len(s.S) && sign-end < 4 && strings.IndexByte(`"'\*] `, s.S[sign]) >= 0 {
+	for sign < len(s.S) && sign-end < maxAlign && classes[s.S[sign]]&(closer|blank) != 0 {
 		sign++
 	}
 	// At the end of a piece, only a name that matters is held back.
@@ -66,6 +69,9 @@ func (s *scanner) fieldOf(name string, r reading) field {
 
 // gluedCue knows names that are written as one word, such as PGPASSWORD.
 func gluedCue(name string) cue {
+	if len(name) < len("apikey") {
+		return noCue
+	}
 	for _, ending := range [...]string{"password", "passwd", "secret", "apikey", "token", "accesskey", "secretkey", "privatekey"} {
 		if n := len(name) - len(ending); n >= 0 && name[n]|0x20 == ending[0] && strings.EqualFold(name[n:], ending) {
 			switch ending {
@@ -95,10 +101,10 @@ func describesSecret(name string) bool {
 // YAML, XML, headers, query strings and code write it.
 func (s *scanner) assignment(i int, f field) int {
 	nameEnd := i
-	for i-nameEnd < 3 && strings.IndexByte(`"'\*]`, s.At(i)) >= 0 {
+	for i-nameEnd < 3 && classes[s.At(i)]&closer != 0 {
 		i++
 	}
-	sign := s.span(i, blank, 32)
+	sign := s.span(i, blank, maxAlign-(i-nameEnd))
 	c := s.At(sign)
 	if c == '>' && sign == nameEnd {
 		return s.enclosedValue(sign+1, "</", f)
@@ -112,7 +118,7 @@ func (s *scanner) assignment(i int, f field) int {
 	} else if s.Has(i, "** ") {
 		i += 2
 	}
-	start := s.span(i, blank, 32)
+	start := s.span(i, blank, maxAlign)
 	f.tight = c == '=' && sign == nameEnd && start == i
 	f.spaced, f.env = c == '=' && !f.tight, f.env && f.tight
 	if quote := s.quoteAt(start); quote != "" {

@@ -22,10 +22,13 @@ var inRun = func() (table [256]bool) {
 // run of such bytes alone, so the result does not depend on where a stream is cut.
 // It returns how far it got.
 func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
-	i := 0
-	for i+shortestRun <= len(text) {
+	i, window := 0, normal.MinEncoded
+	if strings.Contains(text, "%") {
+		window = shortestRun
+	}
+	for i+window <= len(text) {
 		// Look backwards from where a run would end: prose is mostly skipped.
-		start := i + shortestRun
+		start := i + window
 		for start > i && inRun[text[start-1]] {
 			start--
 		}

@@ -51,6 +51,11 @@ func New(cfg Config) (*Finder, error) {
 	return f, nil
 }
 
+var standard = &Finder{types: builtIn}
+
+// Find returns the values of the built-in types in text, sorted and not overlapping.
+func Find(text string) []Match { return standard.Find(text) }
+
 // Types lists the types that the finder reports.
 func (f *Finder) Types() []string { return f.types }
 

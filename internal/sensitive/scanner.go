@@ -22,11 +22,7 @@ func (f *Finder) scanner(text string) scanner { return scanner{finder: f, Text: 
 // scan returns how far it got, which for the last part of a text is all the way.
 func (s *scanner) scan(last bool) int {
 	text := s.S
-	for i := 0; i < len(text); {
-		if classes[text[i]]&opener == 0 {
-			i++
-			continue
-		}
+	for i := s.skim(0); i < len(text); i = s.skim(i) {
 		context, found := s.Context, len(s.found)
 		next := s.step(i)
 		if s.Starved && !last {
@@ -116,6 +112,8 @@ const (
 	base64Mark
 	hexDigit
 	blank
+	// closer may stand between a name and its sign.
+	closer
 	// opener is a byte at which the scanner takes a step.
 	opener
 	// valueByte may be part of a value that has no quotes around it.
@@ -132,7 +130,7 @@ var classes = func() (table [256]class) {
 	for of, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		underscore: "_", hyphen: "-", dot: ".", mailMark: "+%'", base64Mark: "+/=",
-		hexDigit: "0123456789abcdefABCDEF", blank: " \t", opener: "+(-[\\,;.\n",
+		hexDigit: "0123456789abcdefABCDEF", blank: " \t", closer: `"'\*]`, opener: "+(-[\\,;.\n",
 	} {
 		for _, c := range []byte(members) {
 			table[c] |= of

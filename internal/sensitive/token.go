@@ -41,9 +41,6 @@ func (s *scanner) token(i int) int {
 	} else if name = s.readWords(s.S[i:end]); name.cut > 0 {
 		return i + name.cut
 	}
-	if name.role == 0 && after == ' ' && len(s.finder.fields) == 0 && end+1 < len(s.S) && classes[s.S[end+1]]&letter != 0 {
-		return end // most of prose
-	}
 	if next := s.afterName(i, end, name); next > 0 {
 		return next
 	}

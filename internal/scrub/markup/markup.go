@@ -60,7 +60,7 @@ type scanner struct {
 // Continue returns the removals in text[:settled], which no later text can change.
 // Unless this is the last piece, the next call gets text[settled:] and what follows it.
 func (f *Filter) Continue(state *State, text string, last bool) (removals []Removal, settled int) {
-	if last && state.Reasoning == "" && !strings.Contains(text, "<") && !strings.Contains(text, "]") {
+	if last && state.Reasoning == "" && !mayAct(text) {
 		return nil, len(text)
 	}
 	s := scanner{Filter: f, Text: peek.Text{S: text}, State: *state}
@@ -75,6 +75,21 @@ func (f *Filter) Continue(state *State, text string, last bool) (removals []Remo
 	}
 	*state = s.State
 	return s.removals, settled
+}
+
+// mayAct reports whether text has the start of a tag, an image or an address.
+func mayAct(text string) bool {
+	for rest, found := text, true; found; {
+		if _, rest, found = strings.Cut(rest, "<"); rest != "" && isLetter(rest[0]) {
+			return true
+		}
+	}
+	for rest, found := text, true; found; {
+		if _, rest, found = strings.Cut(rest, "]"); rest != "" && (rest[0] == '(' || rest[0] == ':') {
+			return true
+		}
+	}
+	return strings.Contains(text, "![")
 }
 
 // special holds the bytes that can mean something inside a line.
