@@ -1,0 +1,175 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/interlock-guard/interlock/internal/proof"
+)
+
+// leafType is what verification reads from a leaf. The migrations say the same
+// in the columns' defaults, but whoever can change rows can change those too.
+const leafType = `Tuple(
+	tenant String, content_digest String,
+	id String, time String, type String, session_id String, parent_session String, turn_id String,
+	event_id String, trace_id String, user_ref String, agent_id String, roles Array(String), key_id String,
+	decision String, would_decide String, reasons Array(String), rules Array(String),
+	findings Array(Tuple(type String)), unchecked Array(String), score Float64, tainted Bool, flagged Bool,
+	intent String, tool String, effect String, risk String, action_id String, action_state String,
+	attempt Int32, args_digest String, audit Map(String, String), approval_id String, approver String,
+	sources Array(Tuple(id String, digest String, dropped String)), value_digests Array(String),
+	actor String, target String, note String, latency_us Int64, tokens_in Int32, tokens_out Int32,
+	model String, prompt_version String, policy_version String, detector_version String)`
+
+// queryColumns are those that verification compares with the leaf.
+var queryColumns = strings.Fields(`tenant id time type session_id parent_session turn_id event_id trace_id user_ref
+	agent_id roles key_id decision would_decide reasons rules findings unchecked score tainted flagged intent tool effect
+	risk action_id action_state attempt args_digest audit approval_id approver sources source_digests value_digests
+	actor target note latency_us tokens_in tokens_out model prompt_version policy_version detector_version content`)
+
+// agreement holds when a column agrees with the leaf m, where that takes more
+// than being equal to the field of the same name.
+var agreement = map[string]string{
+	"time":           "time = parseDateTime64BestEffortOrZero(m.time, 6, 'UTC')",
+	"findings":       "findings = arraySort(arrayDistinct(m.findings.type))",
+	"sources":        "sources = arrayFilter((x, d) -> d = '', m.sources.id, m.sources.dropped)",
+	"source_digests": "source_digests = arrayFilter((x, d) -> d = '', m.sources.digest, m.sources.dropped)",
+	"content":        "if(empty(content), empty(m.content_digest) OR " + contentExpired + ", SHA256(content) = unhex(m.content_digest))",
+}
+
+var evidenceSQL = func() string {
+	var firstWrong strings.Builder
+	for i, column := range queryColumns {
+		agrees, ok := agreement[column]
+		if !ok {
+			agrees = column + " = m." + column
+		}
+		fmt.Fprintf(&firstWrong, "NOT (%s), %d, ", agrees, i+1)
+	}
+	return `WITH JSONExtract(leaf, '` + leafType + `') AS m
+		SELECT seq, batch, mark, leaf, hashes, toUInt8(multiIf(` + firstWrong.String() + `0))
+		FROM interlock.audit
+		WHERE tenant = {tenant:String} AND seq BETWEEN {first:UInt64} AND {last:UInt64}
+		ORDER BY seq`
+}()
+
+// Evidence is a row as verification sees it.
+type Evidence struct {
+	Seq, Batch, Mark uint64
+	// LeafHash is computed here, from the leaf's bytes.
+	LeafHash proof.Hash
+	Hashes   string
+	// Wrong names a column that disagrees with the leaf, if any does.
+	Wrong string
+}
+
+// Evidence visits a tenant's rows from first to last, in order. Content may be
+// absent only where the retention allows it.
+func (l *Lake) Evidence(ctx context.Context, tenant string, first, last uint64, r proof.Retention, visit func(*Evidence) error) error {
+	params := expiryParams(tenant, r)
+	params["first"], params["last"] = first, last
+	ctx = with(ctx, clickhouse.Settings{
+		"max_threads":                       1, // the caller reads several ranges at once
+		"max_block_size":                    4096,
+		"short_circuit_function_evaluation": "disable",
+	})
+	var (
+		e     Evidence
+		leaf  string
+		wrong uint8
+	)
+	return l.Each(ctx, evidenceSQL, params, []any{&e.Seq, &e.Batch, &e.Mark, &leaf, &e.Hashes, &wrong}, func() error {
+		e.LeafHash, e.Wrong = proof.LeafHash(unsafe.Slice(unsafe.StringData(leaf), len(leaf))), ""
+		if wrong > 0 {
+			e.Wrong = queryColumns[wrong-1]
+		}
+		return visit(&e)
+	})
+}
+
+// MissingTables names those of the lake's tables that are gone, or were
+// replaced by something that is no table, such as a view.
+func (l *Lake) MissingTables(ctx context.Context) ([]string, error) {
+	var missing []string
+	err := l.one(ctx, `
+		SELECT arrayFilter(t -> NOT has(groupArray(name), t), ['audit', 'checkpoints', 'audit_minutes'])
+		FROM system.tables WHERE database = 'interlock' AND engine LIKE '%MergeTree'`, nil, &missing)
+	return missing, err
+}
+
+// Tenants lists those that any table has rows of.
+func (l *Lake) Tenants(ctx context.Context) ([]string, error) {
+	var tenants []string
+	err := l.one(ctx, `SELECT groupUniqArray(toString(tenant)) FROM (
+		SELECT DISTINCT tenant FROM interlock.audit UNION ALL
+		SELECT DISTINCT tenant FROM interlock.checkpoints UNION ALL
+		SELECT DISTINCT tenant FROM interlock.audit_minutes)`, nil, &tenants)
+	return tenants, err
+}
+
+// Checkpoints visits the copies of a tenant's checkpoints, newest first.
+func (l *Lake) Checkpoints(ctx context.Context, tenant string, visit func(number int64, note string) error) error {
+	var number uint64
+	var note string
+	return l.Each(ctx, "SELECT number, note FROM interlock.checkpoints WHERE tenant = {tenant:String} ORDER BY number DESC",
+		Params{"tenant": tenant}, []any{&number, &note}, func() error { return visit(int64(min(number, math.MaxInt64)), note) })
+}
+
+// RecordID returns the id that a row's leaf gives, or "" if there is no such row.
+func (l *Lake) RecordID(ctx context.Context, tenant string, seq uint64) (string, error) {
+	var id string
+	err := l.one(ctx, "SELECT left(JSONExtractString(leaf, 'id'), 64) FROM interlock.audit WHERE tenant = {tenant:String} AND seq = {seq:UInt64} LIMIT 1",
+		Params{"tenant": tenant, "seq": seq}, &id)
+	return id, err
+}
+
+// Find returns the tenant, seq and leaf of a record, of any tenant for "".
+func (l *Lake) Find(ctx context.Context, tenant, id string) (row Row, found bool, err error) {
+	var seq uint64
+	err = l.one(ctx, `SELECT toString(tenant), seq, leaf FROM interlock.audit
+		WHERE id = {id:String} AND ({tenant:String} = '' OR tenant = {tenant:String}) AND JSONExtractString(leaf, 'id') = id LIMIT 1`,
+		Params{"tenant": tenant, "id": id}, &row.Tenant, &seq, &row.Leaf)
+	row.Seq = int64(seq)
+	return row, row.Leaf != nil, err
+}
+
+// Hashes reads the tree that a checkpoint signs.
+func (l *Lake) Hashes(ctx context.Context, c proof.Checkpoint) proof.Stored {
+	return proof.Stored{Dropped: c.Dropped, Rows: func(seqs []int64) (map[int64][]byte, error) {
+		rows := map[int64][]byte{}
+		var seq uint64
+		var hashes string
+		return rows, l.Each(ctx, "SELECT seq, hashes FROM interlock.audit WHERE tenant = {tenant:String} AND seq IN {seqs:Array(UInt64)}",
+			Params{"tenant": c.Tenant, "seqs": seqs}, []any{&seq, &hashes}, func() error {
+				rows[int64(seq)] = []byte(hashes)
+				return nil
+			})
+	}}
+}
+
+// RollupAgrees reports whether a tenant's counts from a time on are those of
+// its rows, and include the given batch. It compares two sums of salted hashes,
+// so it needs no memory and holds while batches arrive.
+func (l *Lake) RollupAgrees(ctx context.Context, tenant string, from time.Time, batch, salt uint64) (bool, error) {
+	const (
+		key   = "sipHash64({salt:UInt64}, toUnixTimestamp(toStartOfMinute(time)), " + rollupKey + ")"
+		scope = " WHERE tenant = {tenant:String} AND time >= toDateTime({from:Int64}, 'UTC')"
+	)
+	weight := func(records string) string {
+		return "bitOr(" + key + ", 1) * (" + records + " + toUInt64(tokens_in) * intHash64({salt:UInt64}) + toUInt64(tokens_out) * intHash64({salt:UInt64} + 1))"
+	}
+	params := Params{"tenant": tenant, "from": max(from.Truncate(time.Minute).Unix(), 0), "salt": salt}
+	var counted, stored, newest uint64
+	if err := l.one(ctx, "SELECT sum("+weight("records")+"), toUInt64(max(batch)) FROM interlock.audit_minutes"+scope, params, &counted, &newest); err != nil {
+		return false, err
+	}
+	params["batch"] = max(batch, newest)
+	err := l.one(ctx, "SELECT sum("+weight("1")+") FROM interlock.audit"+scope+" AND batch <= {batch:UInt64}", params, &stored)
+	return counted == stored, err
+}
