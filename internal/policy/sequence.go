@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/yamlv"
+)
+
+// Sequence forbids tools after others, or requires tools before others.
+type Sequence struct {
+	Name    string `json:"name"`
+	After   Names  `json:"after"`
+	Forbid  Names  `json:"forbid"`
+	Before  Names  `json:"before"`
+	Require Names  `json:"require"`
+	Message string `json:"message"`
+}
+
+// Conflict names tools of which a plan may have only one.
+type Conflict struct {
+	Name  string   `json:"name"`
+	Tools []string `json:"tools"`
+	// Same narrows it to the steps that agree in this argument.
+	Same string `json:"same"`
+}
+
+// Past is what came before a call, in a session or in a plan.
+type Past struct {
+	Called map[string]bool
+	// Read is the most sensitive data that the model has seen.
+	Read Sensitivity
+}
+
+// OutOfOrder returns the reasons why a tool may not follow what came before.
+func (p *Policy) OutOfOrder(t *Tool, past Past) []events.Reason {
+	var reasons []events.Reason
+	called := func(tool string) bool { return past.Called[tool] }
+	for _, s := range p.Sequences {
+		message := ""
+		if i := slices.IndexFunc(s.After, called); i >= 0 && slices.Contains(s.Forbid, t.Name) {
+			message = fmt.Sprintf("%s may not follow %s in a session.", t.Name, s.After[i])
+		}
+		if slices.Contains(s.Before, t.Name) && !slices.ContainsFunc(s.Require, called) {
+			message = fmt.Sprintf("Call %s before %s.", strings.Join(s.Require, " or "), t.Name)
+		}
+		if message != "" {
+			reasons = append(reasons, events.Reason{Code: events.CodeSequence, Rule: s.Name, Message: cmp.Or(s.Message, message)})
+		}
+	}
+	if t.Clearance != "" && past.Read.Rank() > t.Clearance.Rank() {
+		reasons = append(reasons, events.Reason{
+			Code: events.CodeSensitiveData, Rule: "clearance",
+			Message: fmt.Sprintf("%s may not be used once %s data was read in the session.", t.Name, past.Read),
+		})
+	}
+	return reasons
+}
+
+func (c *compiler) sequence(at yamlv.Path, s Sequence) {
+	if (s.After == nil) != (s.Forbid == nil) || (s.Before == nil) != (s.Require == nil) || s.After == nil && s.Before == nil {
+		c.Fail(at, "needs after with forbid, or before with require")
+	}
+	for key, names := range map[string]Names{"after": s.After, "forbid": s.Forbid, "before": s.Before, "require": s.Require} {
+		c.knownTools(at.In(key), names)
+	}
+}
