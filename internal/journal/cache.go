@@ -1,0 +1,57 @@
+package journal
+
+import (
+	"math"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/interlock-guard/interlock/internal/session"
+)
+
+const cacheBytes = 96 << 20
+
+// fold is a session's state up to a sequence. Its subject's lock guards it.
+type fold struct {
+	state session.State
+	seq   uint64
+}
+
+// cache keeps the sessions in use, up to about cacheBytes. It is only a hint:
+// a decision on a stale fold fails to append.
+type cache struct {
+	mu    sync.Mutex
+	folds *simplelru.LRU[string, weighed]
+	total int
+}
+
+type weighed struct {
+	fold *fold
+	size int
+}
+
+func newCache() *cache {
+	c := &cache{}
+	// Only a size below 1 is an error.
+	c.folds, _ = simplelru.NewLRU(math.MaxInt, func(_ string, w weighed) { c.total -= w.size })
+	return c
+}
+
+func (c *cache) get(subject string) *fold {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	w, _ := c.folds.Get(subject)
+	return w.fold
+}
+
+func (c *cache) put(subject string, f *fold) {
+	size := f.state.Size()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old, _ := c.folds.Peek(subject)
+	c.total += size - old.size
+	c.folds.Add(subject, weighed{f, size})
+	for c.total > cacheBytes && c.folds.Len() > 1 {
+		c.folds.RemoveOldest()
+	}
+}

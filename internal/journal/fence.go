@@ -1,0 +1,68 @@
+package journal
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/ledger"
+)
+
+// fence is the last kill that a stream knows of. The release of a write expects
+// it unmoved, so a gate that was paused cannot commit past a kill.
+type fence struct {
+	// Act is the kill's sequence on CONTROL.
+	Act uint64 `json:"act"`
+	seq uint64
+}
+
+// MoveFence stops every release on the shard whose gate has not seen the act.
+func (j *Journal) MoveFence(ctx context.Context, shard bus.Shard, act uint64) error {
+	return j.retry(ctx, func() error {
+		now, err := j.readFence(ctx, shard)
+		if err != nil || now.Act >= act {
+			return err
+		}
+		entry := ledger.Memory{}
+		if err := ledger.Store(entry, "", &fence{Act: act}); err != nil {
+			return err
+		}
+		if _, err = j.bus.Append(ctx, bus.Expecting(shard.Fence(), now.seq, entry[""])); err == nil {
+			j.fences[shard].Store(nil)
+		}
+		return err
+	})
+}
+
+func (j *Journal) fence(ctx context.Context, shard bus.Shard) (*fence, error) {
+	if known := j.fences[shard].Load(); known != nil {
+		return known, nil
+	}
+	f, err := j.readFence(ctx, shard)
+	if err == nil {
+		j.fences[shard].Store(f)
+	}
+	return f, err
+}
+
+func (j *Journal) readFence(ctx context.Context, shard bus.Shard) (*fence, error) {
+	stored, err := j.bus.Last(ctx, shard.Stream(), shard.Fence())
+	f, err := ledger.Decode[fence](stored.Data, err)
+	if f == nil {
+		return &fence{}, err
+	}
+	f.seq = stored.Seq
+	return f, nil
+}
+
+// guard is a message that is stored only while the fence stands where it did.
+// A message can expect only one subject, so it needs one of its own.
+func (f *fence) guard(shard bus.Shard) *nats.Msg {
+	const event = `{"specversion":"1.0","source":"interlock","type":"interlock.guard.v1","id":"`
+	msg := bus.Expecting(shard.Guard(), f.seq, []byte(event+strconv.FormatUint(f.seq, 10)+`"}`))
+	msg.Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, shard.Fence())
+	return msg
+}

@@ -1,0 +1,206 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/ledger"
+	"github.com/interlock-guard/interlock/internal/record"
+	"github.com/interlock-guard/interlock/internal/session"
+)
+
+// ErrTooLarge means that a record would not fit in a message.
+var ErrTooLarge = errors.New("the record is too large for the bus")
+
+// Txn is one run of a decision: at most one session, one record, and any number
+// of entries, all of one tenant.
+type Txn struct {
+	ctx     context.Context
+	journal *Journal
+	home    bus.Home
+	locked  []string
+
+	refresh bool
+	subject string // the session's
+	fold    *fold
+	current bool // the fold was refreshed in this run
+
+	entries map[string]*entry
+	fence   *fence
+	fenced  bool
+	record  *nats.Msg
+	change  *session.Change
+}
+
+type entry struct {
+	read bus.Stored
+	put  []byte
+}
+
+var _ ledger.Ledger = (*Txn)(nil)
+
+// Session locks a session, before any entry, and returns its state. The state
+// changes only through [Txn.Append].
+func (t *Txn) Session(token string) (*session.State, error) {
+	t.subject = t.home.Session(token)
+	if err := t.lock(t.subject); err != nil {
+		return nil, err
+	}
+	t.fold = t.journal.cache.get(t.subject)
+	if t.fold == nil {
+		t.fold, t.refresh = &fold{}, true
+	}
+	if t.refresh {
+		if _, err := t.catchUp(); err != nil {
+			return nil, err
+		}
+	}
+	return &t.fold.state, nil
+}
+
+func (t *Txn) catchUp() (bool, error) {
+	moved, err := t.journal.catchUp(t.ctx, t.home, t.subject, t.fold)
+	if moved {
+		t.journal.cache.put(t.subject, t.fold)
+	}
+	t.current = err == nil
+	return moved, err
+}
+
+// Get implements [ledger.Ledger].
+func (t *Txn) Get(key string) ([]byte, error) {
+	if _, ok := t.entries[key]; !ok {
+		if err := t.lock(t.home.Entry(key)); err != nil {
+			return nil, err
+		}
+		stored, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		if err != nil {
+			return nil, err
+		}
+		if t.entries == nil {
+			t.entries = map[string]*entry{}
+		}
+		t.entries[key] = &entry{read: stored}
+	}
+	return t.Peek(key)
+}
+
+// Peek implements [ledger.Ledger].
+func (t *Txn) Peek(key string) ([]byte, error) {
+	switch e := t.entries[key]; {
+	case e == nil:
+		stored, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		return stored.Data, err
+	case e.put != nil:
+		return e.put, nil
+	default:
+		return e.read.Data, nil
+	}
+}
+
+// Put implements [ledger.Ledger].
+func (t *Txn) Put(key string, data []byte) { t.entries[key].put = data }
+
+// Discard forgets what was put.
+func (t *Txn) Discard() {
+	for _, e := range t.entries {
+		e.put = nil
+	}
+	t.fenced = false
+}
+
+// LastKill returns the sequence on CONTROL of the last kill that the tenant's
+// stream knows of. A decision must have seen that act before it calls [Txn.Fence].
+func (t *Txn) LastKill() (uint64, error) {
+	var err error
+	if t.fence, err = t.journal.fence(t.ctx, t.home.Shard); err != nil {
+		return 0, err
+	}
+	return t.fence.Act, nil
+}
+
+// Fence makes the write fail if there was a kill since [Txn.LastKill].
+func (t *Txn) Fence() { t.fenced = true }
+
+// Append sets the record. It goes on the session's subject, if one was opened.
+func (t *Txn) Append(meta *record.Meta, change *session.Change, sealed []byte) error {
+	data, err := record.Encode(meta, change, sealed)
+	if err != nil {
+		return err
+	}
+	if t.fold == nil {
+		t.record = &nats.Msg{Subject: t.home.Acts(), Data: data}
+	} else {
+		t.record, t.change = bus.Expecting(t.subject, t.fold.seq, data), change
+	}
+	return nil
+}
+
+// finish commits a run that ended with err.
+func (t *Txn) finish(err error) error {
+	if err == nil && t.record != nil {
+		return t.commit()
+	}
+	if t.fold != nil && !t.current {
+		// Nothing is appended, so no expectation would show a stale cache.
+		moved, readErr := t.catchUp()
+		if moved {
+			return bus.ErrConflict
+		}
+		return errors.Join(err, readErr)
+	}
+	return err
+}
+
+func (t *Txn) commit() error {
+	msgs := []*nats.Msg{t.record}
+	for key, e := range t.entries {
+		if e.put != nil {
+			msgs = append(msgs, bus.Expecting(t.home.Entry(key), e.read.Seq, e.put))
+		}
+	}
+	if t.fenced {
+		msgs = append(msgs, t.fence.guard(t.home.Shard))
+	}
+	for _, msg := range msgs {
+		// Checked here, or it would fail the others in its batch.
+		if len(msg.Data) > bus.MaxPayload-1024 {
+			return ErrTooLarge
+		}
+	}
+	seq, err := t.journal.committers[t.home.Shard].commit(t.ctx, msgs)
+	if err != nil {
+		if t.fenced {
+			t.journal.fences[t.home.Shard].CompareAndSwap(t.fence, nil)
+		}
+		// The record may be stored all the same. Then the fold is stale, and the
+		// next decision on it conflicts and catches up.
+		return fmt.Errorf("append to %s: %w", t.home.Stream(), err)
+	}
+	if t.fold != nil {
+		if t.change != nil {
+			t.fold.state.Apply(t.change, seq)
+		}
+		t.fold.seq = seq
+		t.journal.cache.put(t.subject, t.fold)
+	}
+	return nil
+}
+
+func (t *Txn) lock(subject string) error {
+	err := t.journal.locks.acquire(t.ctx, subject)
+	if err == nil {
+		t.locked = append(t.locked, subject)
+	}
+	return err
+}
+
+func (t *Txn) release() {
+	for _, subject := range t.locked {
+		t.journal.locks.release(subject)
+	}
+}

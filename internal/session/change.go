@@ -1,0 +1,88 @@
+package session
+
+import (
+	"time"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/policy"
+	"github.com/interlock-guard/interlock/internal/provenance"
+)
+
+// Change is what one record does to its session. It rests on LOG in the clear,
+// so it holds names from the policy, counts and keyed digests, never content.
+// A field left at zero changes nothing.
+type Change struct {
+	Owner  *Owner    `json:"owner,omitzero"`
+	Parent *Parent   `json:"parent,omitzero"`
+	Roles  *[]string `json:"roles,omitzero"`
+	// Event is the one that the record answers.
+	Event *Event `json:"event,omitzero"`
+
+	Tainted    bool               `json:"tainted,omitzero"`
+	Flagged    bool               `json:"flagged,omitzero"`
+	Read       policy.Sensitivity `json:"read,omitempty"`
+	Provenance provenance.Delta   `json:"provenance,omitempty"`
+
+	Turn   *Turn          `json:"turn,omitzero"`
+	Intent *events.Intent `json:"intent,omitzero"`
+	// EndPlan drops the plan, before Plan sets one.
+	EndPlan bool  `json:"end_plan,omitzero"`
+	Plan    *Plan `json:"plan,omitzero"`
+	// Spent is the step of the plan that a write used up, counted from 1.
+	Spent int `json:"spent,omitzero"`
+
+	Called  []string        `json:"called,omitempty"`
+	Reads   map[string]Read `json:"reads,omitempty"`
+	Breaker *Breaker        `json:"breaker,omitzero"`
+}
+
+// Owner is whom a session belongs to, and the agent that opened it.
+type Owner struct {
+	UserRef string `json:"user_ref"`
+	Agent   string `json:"agent,omitempty"`
+}
+
+// Event stands for an event by two digests: of its source and id, and of the rest.
+type Event struct {
+	Key     uint64 `json:"key"`
+	Content uint64 `json:"content"`
+}
+
+// Turn counts what happened since the user last spoke.
+type Turn struct {
+	Number  int       `json:"number,omitzero"`
+	Started time.Time `json:"started"`
+	Calls   int       `json:"calls,omitzero"`
+	Tokens  int64     `json:"tokens,omitzero"`
+	// Repeats is how often in a row the call with the fingerprint Last was made.
+	Last    string `json:"last,omitempty"`
+	Repeats int    `json:"repeats,omitzero"`
+	// Strikes are the refusals and drifts that count toward the breaker.
+	Strikes int `json:"strikes,omitzero"`
+}
+
+// Read is a released call that changes nothing, and so needs no ledger entry.
+type Read struct {
+	Tool        string          `json:"tool"`
+	Fingerprint string          `json:"fingerprint"`
+	Call        provenance.Call `json:"call,omitzero"`
+	ReleasedAt  time.Time       `json:"released_at"`
+}
+
+// Breaker stops a session's side of the work. The zero value is lifted.
+type Breaker struct {
+	Tripped bool `json:"tripped,omitzero"`
+	// Until is zero when only a responder can lift it.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Holds reports whether the breaker stops calls at a time.
+func (b Breaker) Holds(now time.Time) bool {
+	return b.Tripped && (b.Until.IsZero() || now.Before(b.Until))
+}
+
+// BreakerKey is the ledger key under which responders find a tripped breaker.
+func BreakerKey(token string) string { return "breaker." + token }
+
+// BreakerPrefix begins the id of a breaker; the session's token follows.
+const BreakerPrefix = "br_"

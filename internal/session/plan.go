@@ -1,0 +1,43 @@
+package session
+
+// Plan is the accepted plan of a turn.
+type Plan struct {
+	Digest string `json:"digest"`
+	Steps  []Step `json:"steps"`
+}
+
+// Step is one call that the plan foresees.
+type Step struct {
+	Tool string `json:"tool"`
+	// Arguments are digests of those that the plan fixed, by digests of their names.
+	Arguments map[string]string `json:"arguments,omitempty"`
+	// Late marks a side effect that the model added to its plan after it had read
+	// untrusted text. It covers no call, or a fooled model could plan its way out.
+	Late bool `json:"late,omitzero"`
+	// Spent marks a write that was released.
+	Spent bool `json:"spent,omitzero"`
+}
+
+// Find returns the step, counted from 1, that covers a call, or 0. Of several it
+// takes the one that fixes the most, and leaves the looser for other calls.
+func (p *Plan) Find(tool string, arguments map[string]string) int {
+	found := 0
+	for i, step := range p.Steps {
+		if step.covers(tool, arguments) && (found == 0 || len(step.Arguments) > len(p.Steps[found-1].Arguments)) {
+			found = i + 1
+		}
+	}
+	return found
+}
+
+func (s Step) covers(tool string, arguments map[string]string) bool {
+	if s.Tool != tool || s.Late || s.Spent {
+		return false
+	}
+	for name, value := range s.Arguments {
+		if arguments[name] != value {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,114 @@
+// Package session holds what is known of a conversation. Its state is a fold
+// over its records, and is stored nowhere else.
+package session
+
+import (
+	"maps"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/policy"
+	"github.com/interlock-guard/interlock/internal/provenance"
+)
+
+// MaxEvents bounds a session, and with it the memory that its state takes.
+const MaxEvents = 200_000
+
+// State is a session. The zero value is one that has had no event.
+type State struct {
+	Owner  Owner
+	Parent *Parent
+	// Roles are those of the last event, capped by the parent's.
+	Roles []string
+	// Answered holds every event that has a record, by [Event.Key].
+	Answered map[uint64]Answer
+
+	// Tainted means that the model has read text that an outsider may have written.
+	Tainted bool
+	// Flagged means that the injection detector found something in it.
+	Flagged    bool
+	Past       policy.Past
+	Provenance provenance.State
+
+	Turn   Turn
+	Intent *events.Intent
+	Plan   *Plan
+	// Reads are by the digest of their action id.
+	Reads   map[string]Read
+	Breaker Breaker
+}
+
+// Answer says where the record of an event is.
+type Answer struct {
+	Content uint64
+	Seq     uint64
+}
+
+// Opened reports whether the session has had an event.
+func (s *State) Opened() bool { return s.Owner.UserRef != "" }
+
+// Delegated reports whether the session is a sub-agent's.
+func (s *State) Delegated() bool { return s.Parent != nil && s.Parent.Delegated }
+
+// Apply folds in the change of the record at seq.
+func (s *State) Apply(c *Change, seq uint64) {
+	replace(&s.Owner, c.Owner)
+	replace(&s.Roles, c.Roles)
+	replace(&s.Turn, c.Turn)
+	replace(&s.Breaker, c.Breaker)
+	if c.Parent != nil {
+		s.Parent = c.Parent
+	}
+	if c.Intent != nil {
+		s.Intent = c.Intent
+	}
+	if c.EndPlan || c.Plan != nil {
+		s.Plan = c.Plan
+	}
+	if c.Spent > 0 {
+		s.Plan.Steps[c.Spent-1].Spent = true
+	}
+	if c.Event != nil {
+		put(&s.Answered, c.Event.Key, Answer{Content: c.Event.Content, Seq: seq})
+	}
+	s.Tainted = s.Tainted || c.Tainted
+	s.Flagged = s.Flagged || c.Flagged
+	s.Past.Read = s.Past.Read.Max(c.Read)
+	s.Provenance.Apply(c.Provenance)
+	for _, tool := range c.Called {
+		put(&s.Past.Called, tool, true)
+	}
+	for key, read := range c.Reads {
+		put(&s.Reads, key, read)
+	}
+}
+
+// With returns the state as it would be with a parent's change, and leaves s as it is.
+func (s *State) With(heritage *Change) *State {
+	next := *s
+	next.Past.Called, next.Provenance = maps.Clone(s.Past.Called), provenance.State{}
+	next.Provenance.Apply(s.Provenance.Snapshot())
+	next.Apply(heritage, 0)
+	return &next
+}
+
+// Size estimates the bytes that the state takes.
+func (s *State) Size() int {
+	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 32*s.Provenance.Len()
+	if s.Plan != nil {
+		size += 300 * len(s.Plan.Steps)
+	}
+	return size
+}
+
+func replace[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
