@@ -14,15 +14,21 @@ import (
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/journal"
+	"github.com/interlock-guard/interlock/internal/telemetry"
 	"github.com/interlock-guard/interlock/internal/vault"
+	"github.com/interlock-guard/interlock/internal/view"
 )
 
 // Node is one process's hold on the bus.
 type Node struct {
-	Config config.Config
-	Bus    *bus.Bus
-	Vault  *vault.Vault
-	Routes *api.Server
+	Config    config.Config
+	Bus       *bus.Bus
+	Vault     *vault.Vault
+	Routes    *api.Server
+	View      *view.View
+	Journal   *journal.Journal
+	Telemetry *telemetry.Telemetry
 
 	mu    sync.Mutex
 	stops []func()
@@ -30,12 +36,20 @@ type Node struct {
 
 // Open joins the bus, whose streams must exist. The services are those that
 // the node will run.
-func Open(ctx context.Context, cfg config.Config, b *bus.Bus, _ ...string) (*Node, error) {
-	v, err := vault.Open(ctx, b)
-	if err != nil {
+func Open(ctx context.Context, cfg config.Config, b *bus.Bus, services ...string) (_ *Node, err error) {
+	n := &Node{Config: cfg, Bus: b, Routes: api.NewServer(b.Conn), Journal: journal.New(b)}
+	if n.Vault, err = vault.Open(ctx, b); err != nil {
 		return nil, err
 	}
-	n := &Node{Config: cfg, Bus: b, Vault: v, Routes: api.NewServer(b.Conn)}
+	if n.Telemetry, err = telemetry.Start(ctx); err != nil {
+		return nil, err
+	}
+	n.OnClose(n.Telemetry.Close)
+	if n.View, err = view.Open(ctx, b, n.Vault.Root, services); err != nil {
+		n.Close()
+		return nil, err
+	}
+	n.Go(n.View.Run)
 	n.OnClose(n.Routes.Close)
 	return n, nil
 }

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/interlock-guard/interlock/events"
+)
+
+// HistoryQuery asks for a page of a session's history.
+type HistoryQuery struct {
+	Session string `json:"session"`
+	// After is the Next of the page before.
+	After uint64 `json:"after"`
+	// Limit defaults to 1,000 turns, which is also the most.
+	Limit int `json:"limit"`
+}
+
+// Turn is a step that passed, redacted.
+type Turn struct {
+	Record    string          `json:"record"`
+	Time      time.Time       `json:"time"`
+	Type      events.Type     `json:"type"`
+	TurnID    string          `json:"turn_id,omitempty"`
+	Text      string          `json:"text,omitempty"`
+	Tool      string          `json:"tool,omitempty"`
+	ActionID  string          `json:"action_id,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitzero"`
+	Result    json.RawMessage `json:"result,omitzero"`
+}
+
+// History is a page of turns, in order.
+type History struct {
+	Turns []Turn `json:"turns"`
+	// Next is set when more turns follow.
+	Next uint64 `json:"next,omitzero"`
+}
+
+// GetHistory is the route for a session's history.
+var GetHistory = route[HistoryQuery, History](Spec{
+	Pattern: "GET /v1/sessions/{session}/history", Summary: "Read the turns of a session that passed", Service: "history", Roles: []Role{Platform},
+})

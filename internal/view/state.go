@@ -1,0 +1,73 @@
+package view
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/kill"
+)
+
+// Act is an operator's change to what every service obeys. One field is set.
+type Act struct {
+	// Key and Switch replace the one with the same id.
+	Key    *Key         `json:"key,omitzero"`
+	Switch *kill.Switch `json:"switch,omitzero"`
+	Policy *Revision    `json:"policy,omitzero"`
+	// RollBack names the tenant whose last revision is undone.
+	RollBack *string `json:"roll_back,omitzero"`
+}
+
+// Key is an API key as it is stored.
+type Key struct {
+	api.Key
+	Hash string `json:"hash"`
+}
+
+// HashKey gives the stored form of a secret. Secrets are random, so a fast hash
+// is enough.
+func HashKey(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// State is the fold of the acts up to a sequence. It never changes.
+type State struct {
+	Seq      uint64
+	Keys     map[string]Key // by hash
+	Policies Policies
+	Switches kill.Board
+}
+
+// Authenticate finds the holder of a secret.
+func (s *State) Authenticate(secret string) (api.Caller, bool) {
+	key, ok := s.Keys[HashKey(secret)]
+	if !ok || !key.RevokedAt.IsZero() {
+		return api.Caller{}, false
+	}
+	return key.Caller(), true
+}
+
+func newState() *State {
+	return &State{Keys: map[string]Key{}, Policies: Policies{}, Switches: kill.Board{}}
+}
+
+func (s *State) clone() *State {
+	return &State{Seq: s.Seq, Keys: maps.Clone(s.Keys), Policies: maps.Clone(s.Policies), Switches: maps.Clone(s.Switches)}
+}
+
+func (s *State) apply(act Act) {
+	switch {
+	case act.Key != nil:
+		s.Keys[act.Key.Hash] = *act.Key
+	case act.Switch != nil:
+		s.Switches.Set(*act.Switch)
+	case act.Policy != nil:
+		s.Policies[act.Policy.Tenant] = append(slices.Clip(s.Policies[act.Policy.Tenant]), act.Policy)
+	case act.RollBack != nil:
+		stack := s.Policies[*act.RollBack]
+		s.Policies[*act.RollBack] = stack[:len(stack)-1]
+	}
+}
