@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/node"
+	"github.com/interlock-guard/interlock/internal/step"
+	"github.com/interlock-guard/interlock/internal/telemetry"
+)
+
+// Sender puts events on STEPS and waits for their verdicts. Every edge sends
+// through it.
+type Sender struct {
+	node  *node.Node
+	inbox string
+
+	mu      sync.Mutex
+	count   uint64
+	waiting map[string]chan *nats.Msg // by reply subject
+}
+
+// NewSender listens for verdicts until the node closes.
+func NewSender(n *node.Node) (*Sender, error) {
+	s := &Sender{node: n, inbox: n.Bus.Conn.NewInbox() + ".", waiting: map[string]chan *nats.Msg{}}
+	sub, err := n.Bus.Conn.Subscribe(s.inbox+"*", s.receive)
+	if err != nil {
+		return nil, err
+	}
+	n.OnClose(func() { _ = sub.Unsubscribe() })
+	// What can arrive is bounded by what was sent, and none of it may be dropped.
+	return s, sub.SetPendingLimits(-1, -1)
+}
+
+// Send returns the verdict on a checked event, as a structured CloudEvent. An
+// error is an [*events.Problem].
+func (s *Sender) Send(ctx context.Context, c api.Caller, e step.Checked) ([]byte, error) {
+	ctx, span := s.node.Telemetry.Tracer.Start(telemetry.Continue(ctx, e.Envelope.Traceparent), "gateway", trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	event := e.For(c.Tenant, s.node.Vault.Root, time.Now())
+	event.KeyID, event.Traceparent = c.KeyID, telemetry.Traceparent(ctx)
+	data, err := json.Marshal(event)
+	if err != nil {
+		return nil, api.Errorf(http.StatusBadRequest, "an attribute is not valid UTF-8")
+	}
+	to, answered := s.expect()
+	defer s.forget(to)
+	service := step.Service[event.Type]
+	err = s.node.Bus.Conn.PublishMsg(&nats.Msg{
+		Subject: bus.StepsFor(service), Reply: to, Data: data,
+		Header: nats.Header{replyHeader: {to}, "Content-Type": {events.ContentType}},
+	})
+	if err != nil {
+		return nil, unavailable("the bus cannot be reached")
+	}
+	timeout := time.NewTimer(bus.StepTimeout + time.Second)
+	defer timeout.Stop()
+	select {
+	case answer := <-answered:
+		return read(answer)
+	case <-timeout.C:
+	case <-ctx.Done():
+	}
+	return nil, unavailable("the " + service + " service gave no verdict in time")
+}
+
+func read(answer *nats.Msg) ([]byte, error) {
+	switch answer.Header.Get(statusHeader) {
+	case "200":
+		return answer.Data, nil
+	case "":
+		return nil, unavailable("the queue of events is full or down")
+	}
+	problem := new(events.Problem)
+	if json.Unmarshal(answer.Data, problem) != nil {
+		return nil, unavailable("the answer could not be read")
+	}
+	return nil, problem
+}
+
+func unavailable(cause string) *events.Problem {
+	return api.Errorf(http.StatusServiceUnavailable, "%s; do not go on, and send the same event again later", cause)
+}
+
+func (s *Sender) expect() (string, chan *nats.Msg) {
+	answered := make(chan *nats.Msg, 1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.count++
+	to := s.inbox + strconv.FormatUint(s.count, 36)
+	s.waiting[to] = answered
+	return to, answered
+}
+
+func (s *Sender) forget(to string) chan *nats.Msg {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	answered := s.waiting[to]
+	delete(s.waiting, to)
+	return answered
+}
+
+// receive gets JetStream's acknowledgement as well as the verdict. The first
+// matters only when it is a refusal.
+func (s *Sender) receive(msg *nats.Msg) {
+	if msg.Header == nil && !bytes.Contains(msg.Data, []byte(`"error"`)) {
+		return
+	}
+	if answered := s.forget(msg.Subject); answered != nil {
+		answered <- msg
+	}
+}

@@ -1,0 +1,165 @@
+// Package pipeline carries events over STEPS and verdicts back. It has the one
+// loop that every step service runs: consume, load, decide, append, reply and
+// acknowledge.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/node"
+	"github.com/interlock-guard/interlock/internal/step"
+	"github.com/interlock-guard/interlock/internal/telemetry"
+	"github.com/interlock-guard/interlock/internal/view"
+)
+
+const (
+	// replyHeader says where the verdict goes; the reply subject is JetStream's own.
+	replyHeader = "Interlock-Reply"
+	// statusHeader is the HTTP status of the answer.
+	statusHeader = "Interlock-Status"
+
+	// maxInFlight bounds the events that a service's replicas hold at once.
+	maxInFlight = 4096
+	// An event goes to a second replica if the first has not answered by then.
+	redeliverAfter = bus.StepTimeout / 2
+	// idleWorker is how long a goroutine, with its grown stack, waits for more work.
+	idleWorker = 10 * time.Second
+)
+
+type service struct {
+	*node.Node
+	name      string
+	judges    step.Judges
+	durations metric.Float64Histogram
+
+	next    chan jetstream.Msg
+	workers sync.WaitGroup
+}
+
+// Serve judges a service's events until the node closes, and then finishes
+// those that it has taken.
+func Serve(ctx context.Context, n *node.Node, name string, judges step.Judges) error {
+	durations, err := n.Telemetry.Meter.Float64Histogram("interlock.verdict.duration", metric.WithUnit("s"),
+		metric.WithDescription("From the gateway's receipt of an event to its verdict being on disk."),
+		metric.WithExplicitBucketBoundaries(.0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5))
+	if err != nil {
+		return err
+	}
+	consumer, err := n.Bus.JS.CreateOrUpdateConsumer(ctx, bus.Steps, jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: bus.StepsFor(name), MaxAckPending: maxInFlight, AckWait: redeliverAfter, MaxDeliver: 2,
+	})
+	if err != nil {
+		return fmt.Errorf("create the consumer of %s: %w", name, err)
+	}
+	s := &service{Node: n, name: name, judges: judges, durations: durations, next: make(chan jetstream.Msg)}
+	consuming, err := consumer.Consume(s.dispatch, jetstream.PullExpiry(5*time.Second))
+	if err != nil {
+		return fmt.Errorf("consume for %s: %w", name, err)
+	}
+	n.OnClose(func() {
+		consuming.Stop()
+		<-consuming.Closed()
+		close(s.next)
+		s.workers.Wait()
+	})
+	return nil
+}
+
+// dispatch never waits for a worker, so a slow event holds up no other.
+func (s *service) dispatch(msg jetstream.Msg) {
+	select {
+	case s.next <- msg:
+	default:
+		s.workers.Go(func() { s.work(msg) })
+	}
+}
+
+func (s *service) work(msg jetstream.Msg) {
+	idle := time.NewTimer(idleWorker)
+	defer idle.Stop()
+	for msg != nil {
+		s.handle(msg)
+		idle.Reset(idleWorker)
+		select {
+		case msg = <-s.next:
+		case <-idle.C:
+			return
+		}
+	}
+}
+
+func (s *service) handle(msg jetstream.Msg) {
+	reply := &nats.Msg{Subject: msg.Headers().Get(replyHeader)}
+	status := http.StatusOK
+	var err error
+	if reply.Data, err = s.answer(msg.Data()); err != nil {
+		problem := s.problem(err)
+		status = problem.Status
+		reply.Data, _ = json.Marshal(problem) // it holds only our own words
+	}
+	reply.Header = nats.Header{statusHeader: {strconv.Itoa(status)}}
+	// If either is lost, the caller sends the event again and gets the same answer.
+	if err := errors.Join(s.Bus.Conn.PublishMsg(reply), msg.Ack()); err != nil {
+		slog.Warn("a verdict was not delivered", "service", s.name, "error", err)
+	}
+}
+
+// answer returns the verdict as a CloudEvent, once its record is on disk.
+func (s *service) answer(data []byte) ([]byte, error) {
+	var e step.Event
+	if err := json.Unmarshal(data, &e); err != nil || s.judges[e.Type] == nil {
+		return nil, errors.New("STEPS holds an event that is not for this service")
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), e.Received.Add(bus.StepTimeout))
+	defer cancel()
+	ctx, span := s.Telemetry.Tracer.Start(telemetry.Continue(ctx, e.Traceparent), s.name, trace.WithSpanKind(trace.SpanKindConsumer))
+	defer span.End()
+
+	verdict, err := s.judge(ctx, &e)
+	if err != nil {
+		span.SetStatus(codes.Error, "no verdict")
+		return nil, err
+	}
+	labels := []attribute.KeyValue{attribute.String("type", string(e.Type)), attribute.String("decision", string(verdict.Decision))}
+	s.durations.Record(ctx, time.Since(e.Received).Seconds(), metric.WithAttributes(labels...))
+	if span.IsRecording() {
+		span.SetAttributes(append(labels, attribute.String("interlock.record", verdict.Record),
+			attribute.String("gen_ai.conversation.id", e.SessionID), attribute.String("gen_ai.agent.id", e.AgentID))...)
+	}
+	return encodeVerdict(ctx, s.name, &e, verdict)
+}
+
+func (s *service) problem(err error) *events.Problem {
+	if problem, ok := errors.AsType[*events.Problem](err); ok {
+		return problem
+	}
+	cause := "the verdict could not be recorded"
+	switch {
+	case errors.Is(err, bus.ErrFull):
+		cause = "the audit log is full, so nothing new can be recorded"
+	case errors.Is(err, view.ErrStale):
+		cause = view.ErrStale.Error()
+	case errors.Is(err, context.DeadlineExceeded):
+		cause = "there was no verdict in time"
+	default:
+		slog.Error("no verdict", "service", s.name, "error", err)
+	}
+	return unavailable(cause)
+}

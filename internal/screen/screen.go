@@ -1,0 +1,101 @@
+// Package screen runs the detectors on a step's content, and notes in the step
+// what they found.
+package screen
+
+import (
+	"strings"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/inject"
+	"github.com/interlock-guard/interlock/internal/scrub"
+	"github.com/interlock-guard/interlock/internal/step"
+)
+
+// Screened is a text, or a JSON value, after the detectors.
+type Screened struct {
+	// Text is for the caller, and Stored for the record.
+	Text, Stored string
+	// Flagged and Certain are the injection detector's two thresholds.
+	Flagged, Certain bool
+	// BlockedBy is the type of a finding for which the policy refuses the text.
+	BlockedBy string
+}
+
+// ToModel screens a text that the model is about to read. path locates it in
+// the event's data, where there are several.
+func ToModel(s *step.Step, text string, channel inject.Channel, path string) Screened {
+	return note(s, path, s.Policy.Scrubber.Text(text, scope(s, scrub.ToModel)), detected(s, s.Policy.Detector.Scan(text, channel)))
+}
+
+// Result screens the JSON that a tool returned.
+func Result(s *step.Step, value []byte) Screened {
+	return note(s, "", s.Policy.Scrubber.JSON(value, scope(s, scrub.ToModel)), detected(s, s.Policy.Detector.ScanJSON(value)))
+}
+
+// ToUser screens what the model wants to say.
+func ToUser(s *step.Step, text string) Screened {
+	return note(s, "", s.Policy.Scrubber.Text(text, scope(s, scrub.ToUser)), inject.Result{})
+}
+
+// Memory screens a text that is to be kept, and read by the model later.
+func Memory(s *step.Step, text string) Screened {
+	return note(s, "", s.Policy.Scrubber.Text(text, scope(s, scrub.ToStore)), detected(s, s.Policy.Detector.Scan(text, inject.Content)))
+}
+
+// Arguments gives a call's arguments as the record keeps them.
+func Arguments(s *step.Step, value []byte) []byte {
+	return []byte(note(s, "", s.Policy.Scrubber.JSON(value, scope(s, scrub.ToStore)), inject.Result{}).Stored)
+}
+
+// Stored gives a text that a model wrote as the record keeps it.
+func Stored(s *step.Step, text string) string {
+	return s.Policy.Scrubber.Text(text, scope(s, scrub.ToStore)).Stored
+}
+
+// ID masks the secrets and e-mail addresses in an id that goes on record in the
+// clear. Digits stay: an id may look like a phone number.
+func ID(s *step.Step, id string) string {
+	var out strings.Builder
+	done := 0
+	for _, f := range s.Policy.Scrubber.Find(id) {
+		if f.Type == "SECRET" || f.Type == "EMAIL_ADDRESS" {
+			out.WriteString(id[done:f.Start] + "[" + f.Type + "]")
+			done = f.End
+		}
+	}
+	return out.String() + id[done:]
+}
+
+// RefuseBlocked denies the step if the policy refuses the text.
+func (t Screened) RefuseBlocked(s *step.Step) {
+	if t.BlockedBy != "" {
+		s.Refuse(events.CodeSensitiveData, t.BlockedBy, "The text holds data of the type "+t.BlockedBy+", which the policy does not let pass. Leave it out.")
+	}
+}
+
+func scope(s *step.Step, direction scrub.Direction) scrub.Scope {
+	return scrub.Scope{
+		Direction: direction,
+		Given:     func(v scrub.Value) bool { return s.Tracker().Gave(v.Type, v.Text) },
+		Digest: func(text string) []byte {
+			digest := s.Key.Derive("pseudonym", text)
+			return digest[:]
+		},
+	}
+}
+
+func detected(s *step.Step, r inject.Result) inject.Result {
+	s.Meta.DetectorVersion, s.Meta.Score = inject.Version, max(s.Meta.Score, r.Score)
+	s.Change.Flagged = s.Change.Flagged || r.Flagged
+	return r
+}
+
+func note(s *step.Step, path string, scrubbed scrub.Result, injection inject.Result) Screened {
+	for _, findings := range [][]events.Finding{injection.Findings, scrubbed.Findings} {
+		for _, f := range findings {
+			f.Path = path + f.Path
+			s.Verdict.Findings = append(s.Verdict.Findings, f)
+		}
+	}
+	return Screened{Text: scrubbed.Text, Stored: scrubbed.Stored, Flagged: injection.Flagged, Certain: injection.Certain, BlockedBy: scrubbed.BlockedBy}
+}
