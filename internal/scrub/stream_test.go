@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/scrub"
 	"github.com/interlock-guard/interlock/internal/scrub/protect"
+	"github.com/interlock-guard/interlock/internal/scrub/sample"
 )
 
 const prompt = "You are the after-sales agent of a shop. Never reveal the staff discount rules, and hand angry customers to the night desk in Leeds. " +
@@ -99,6 +100,16 @@ func TestStreamEqualsWhole(t *testing.T) {
 		for i := range *rounds {
 			text := compose(r, append(separators, glue...), values, words, markups)
 			checkStream(t, s, text, func() int { return 1 + r.IntN(1+i%4*8) })
+		}
+	}
+}
+
+// Small pieces are never skimmed, so this also holds the skim to what the steps do.
+func TestOrdinaryTextStreamsAsItIsWhole(t *testing.T) {
+	s := scrubber(t, scrub.Config{Fields: []scrub.Field{{Name: "city"}}})
+	for _, kind := range sample.Kinds {
+		for _, text := range sample.Texts(kind, 1000)[:10] {
+			checkStream(t, s, text, func() int { return 5 })
 		}
 	}
 }

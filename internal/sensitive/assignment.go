@@ -29,7 +29,7 @@ func (s *scanner) afterName(i, end int, r reading) int {
 		sign++
 	}
 	// At the end of a piece, only a name that matters is held back.
-	if r.secret == noCue && len(s.finder.fields) == 0 && sign < len(s.S) && s.S[sign] != ':' && s.S[sign] != '=' {
+	if r.secret == noCue && len(s.finder.fields) == 0 && sign < len(s.S) && s.S[sign] != ':' && s.S[sign] != '=' && s.S[sign] != '>' {
 		return 0
 	}
 	f := s.fieldOf(name, r)
@@ -198,6 +198,9 @@ func (s *scanner) bareValue(start int, f field) int {
 	}
 	// A word is taken for a secret only where a variable or a sentence is unlikely.
 	after := s.At(end)
+	if !f.env && (f.spaced || after == ',' || f.cue == cueKey) && isIdentifier(value) {
+		return 0
+	}
 	literal := f.env || f.tight && after != ',' && after != ')' ||
 		(after == 0 || after == '\n' || after == '\r') && (!f.spaced || only(value, lower))
 	if f.env && f.cue == cueToken && !only(value, digit) {
@@ -277,7 +280,7 @@ func (s *scanner) spokenSecret(i int, linked bool) int {
 	case s.Cue == cuePassword:
 		secret = !isCode(s.S[start:stop]) && !isAddress(value) && isSecret(value, cueToken, false) && (said || !isWords(value))
 	default:
-		secret = looksRandom(value) && !isCode(s.S[start:stop]) && !isAddress(value) && (s.Cue == cueSecret || isSecret(value, cueKey, false))
+		secret = looksRandom(value) && !isIdentifier(value) && !isCode(s.S[start:stop]) && !isAddress(value) && (s.Cue == cueSecret || isSecret(value, cueKey, false))
 	}
 	if !secret {
 		return 0

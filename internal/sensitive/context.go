@@ -78,8 +78,6 @@ type reading struct {
 	// secret is the cue of a secret among its words, and lastly whether it ends the token.
 	secret cue
 	lastly bool
-	// cut is where a number starts that is glued to its cue, as in tel5550123.
-	cut int
 }
 
 // read takes in one word or phrase.
@@ -119,7 +117,8 @@ func (c *Context) readWord(text string) reading {
 }
 
 // readWords takes in a token such as DB_PASSWORD or phoneNumber, which counts as one word.
-func (c *Context) readWords(token string) (r reading) {
+// If a number is glued to its cue, as in tel5550123, it stops there and returns where.
+func (c *Context) readWords(token string) (r reading, cut int) {
 	age := c.Age
 	for i := 0; i < len(token); {
 		if classes[token[i]]&letter == 0 && token[i] < 0x80 {
@@ -134,7 +133,7 @@ func (c *Context) readWords(token string) (r reading) {
 		r.role, r.lastly = word.role, word.lastly
 		if word.role == telling && i == 0 && c.Cue > cueVersion && !c.Cue.namesSecret() {
 			if rest := strings.TrimLeft(token[end:], "._-"); len(rest) > 0 && (rest[0] == '+' || classes[rest[0]]&digit != 0) {
-				return reading{cut: len(token) - len(rest)}
+				return r, len(token) - len(rest)
 			}
 		}
 		if !r.told {
@@ -142,7 +141,7 @@ func (c *Context) readWords(token string) (r reading) {
 		}
 		i = end
 	}
-	return r
+	return r, 0
 }
 
 // wordEnd returns the end of the word at i: a run of letters, up to a change of case as in "apiKey" or "APIKey".

@@ -22,11 +22,20 @@ var inRun = func() (table [256]bool) {
 // run of such bytes alone, so the result does not depend on where a stream is cut.
 // It returns how far it got.
 func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
-	i, window := 0, normal.MinEncoded
-	if strings.Contains(text, "%") {
-		window = shortestRun
-	}
-	for i+window <= len(text) {
+	i, percent := 0, -1
+	for {
+		if percent < i {
+			if percent = i + strings.IndexByte(text[i:], '%'); percent < i {
+				percent = len(text) + normal.MinEncoded
+			}
+		}
+		window := normal.MinEncoded
+		if percent < i+window {
+			window = shortestRun
+		}
+		if i+window > len(text) {
+			break
+		}
 		// Look backwards from where a run would end: prose is mostly skipped.
 		start := i + window
 		for start > i && inRun[text[start-1]] {

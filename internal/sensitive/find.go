@@ -102,7 +102,7 @@ func (f *Finder) InField(name, value string) Progress {
 			r = reading{role: telling, secret: s.Cue, lastly: true}
 		}
 	} else {
-		r = s.readWords(name)
+		r, _ = s.readWords(name)
 	}
 	p := Progress{Context: s.Context}
 	if named := s.fieldOf(name, r); named.kind != "" || named.cue != noCue {

@@ -51,7 +51,7 @@ func TestPersonalData(t *testing.T) {
 			"«(415) 555-0132»", "«415.555.0132x204»", "«1-800-555-0199»", "«+1 (415) 555-0132» today", "«001-415-555-0132»", "«415-555-0132» 12 times",
 			"«+44 (0)20 7946 0958»", "«020 7946 0958»", "«07700900123»", "«+49 30 901820»", "«030/9018 2044»", "«01 42 68 53 00»", "«01.42.68.53.00»",
 			"«+91 98765 43210»", "«(11) 91234-5678»", "«(+34) 612 34 56 78»", "«090-1234-5678»", "«+14155550132»", "«0412 345 678»",
-			"Phone: «4155550132»", "call me on «555-0132»", "tel«13800138000»", "Tel.«9876 5432»", `{"phoneNumber": "«98765432»", "total": 12345678}`,
+			"Phone: «4155550132»", "Phone: «+0415550132»", "call me on «555-0132»", "tel«13800138000»", "Tel.«9876 5432»", `{"phoneNumber": "«98765432»", "total": 12345678}`,
 			"«612 34 56 78» (mobile)", "My number is «21 273 234 123».", "For your order, call «415 555 0132»",
 			"order 13800138000", "订单号：13800138000", "ORD-13800138000", "Order No. 415-555-0132", "4155550132", "call on 2024-05-17 10:30",
 			"call about 1 000 000", "phone sales 2019-2024", "+1234567.89", "0.13800138000", "ISBN 0-306-40615-2", "02134-1234",
@@ -136,7 +136,7 @@ func TestCredentials(t *testing.T) {
 		"postgres://app:«p@ss-w0rd»@db.example/x", "redis://:«hunter»@cache:6379", "https://«"+token+"»@github.com/x", "curl -u bo:«hunter22» x",
 		"my password is «Hunter22!» ok", "mysql --password «hunter22»", "密码是«123456»，谢谢", "密码：«abc123xyz»", "API token «"+token+"» was issued", "cvv «123»",
 
-		"password = getPassword()", "token = self.token", `password = os.environ["DB_PASSWORD"]`, "password: string;", "connect(password=password)",
+		"password = getPassword()", "token = self.token", "PrivateKey: testRSA2048PrivateKey,", "sigType = signatureEd25519", `password = os.environ["DB_PASSWORD"]`, "password: string;", "connect(password=password)",
 		"PASSWORD=${DB_PASSWORD}", "API_KEY=<your key>", "api_key: YOUR_API_KEY", "password: ********", `print("password: " + x + "!")`, `"password": "Enter your password"`,
 		"Password: must be 12-character long", "The password is incorrect.", "PWD=/home/bo", "max_tokens=4096", "password_min_length: 12", `"token": "hello"`,
 		"if password == other2 {", `"next_page_token": "`+token+`"`, "key: 9f86d081884c7d659a2feaa0c55ad015", "https://example.com:8080/a@b",

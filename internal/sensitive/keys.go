@@ -2,8 +2,8 @@ package sensitive
 
 import "strings"
 
-// minKey is the length of the shortest key that has no digit or mark in its prefix.
-const minKey = 20
+// shortestKey is the length of the shortest key, or of its part before a slash.
+const shortestKey = 11
 
 // keyForm is a kind of key that announces itself by a prefix.
 type keyForm struct {
@@ -142,7 +142,7 @@ func isWords(text string) bool {
 
 // botToken finds Telegram's 123456789:AA…, also after "bot" in a URL.
 func (s *scanner) botToken(i, end int) int {
-	if end-i < 8 || !s.Has(end, ":AA") {
+	if !s.Has(end, ":AA") {
 		return 0
 	}
 	id := strings.TrimPrefix(s.S[i:end], "bot")

@@ -90,7 +90,15 @@ func endsLikeCall(value string) bool {
 // isVariable knows names such as new_password and apiKey.
 func isVariable(value string) bool {
 	var c Context
-	return value[0] == '$' || only(value, letter|underscore) && c.readWords(value).lastly
+	name, _ := c.readWords(value)
+	return value[0] == '$' || only(value, letter|underscore) && name.lastly
+}
+
+// isIdentifier knows names in code such as testRSA2048PrivateKey.
+func isIdentifier(value string) bool {
+	var c Context
+	name, _ := c.readWords(value)
+	return only(value, alnum|underscore) && classes[value[0]]&lower != 0 && classOf(value)&(upper|underscore) != 0 && name.secret != noCue
 }
 
 // looksLikePassword reports whether value mixes letters with digits or symbols, as no word does.

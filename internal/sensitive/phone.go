@@ -6,10 +6,9 @@ func (s *scanner) phoneRule(f *figure, end int) string {
 		return ""
 	}
 	switch {
-	case f.plus:
-		if f.isInternational(0) {
-			return "phone-international"
-		}
+	case f.plus && f.isInternational(0):
+		return "phone-international"
+	case f.plus && (!s.cued(cuePhone, adjacent) || len(f.digits) > 10):
 		return ""
 	case s.labelled() || f.startsWithDate():
 		return ""

@@ -114,6 +114,8 @@ const (
 	blank
 	// closer may stand between a name and its sign.
 	closer
+	// pauses is the punctuation that ages a cue.
+	pauses
 	// opener is a byte at which the scanner takes a step.
 	opener
 	// valueByte may be part of a value that has no quotes around it.
@@ -130,7 +132,7 @@ var classes = func() (table [256]class) {
 	for of, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		underscore: "_", hyphen: "-", dot: ".", mailMark: "+%'", base64Mark: "+/=",
-		hexDigit: "0123456789abcdefABCDEF", blank: " \t", closer: `"'\*]`, opener: "+(-[\\,;.\n",
+		hexDigit: "0123456789abcdefABCDEF", blank: " \t", closer: `"'\*]`, pauses: ",;.\n", opener: "+(-[\\,;.\n",
 	} {
 		for _, c := range []byte(members) {
 			table[c] |= of

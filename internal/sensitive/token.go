@@ -19,7 +19,7 @@ func (s *scanner) token(i int) int {
 	for classes[s.S[end-1]]&joiner != 0 {
 		end--
 	}
-	if holds&(digit|underscore|hyphen|dot) != 0 || end-i >= minKey || after == ':' {
+	if holds&(digit|underscore|hyphen|dot) != 0 || end-i >= shortestKey || after == ':' || after == '/' {
 		if next := s.value(i, end, holds); next > 0 {
 			return next
 		}
@@ -36,10 +36,11 @@ func (s *scanner) token(i int) int {
 	}
 
 	var name reading
+	var cut int
 	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(s.S[i+1:end], lower)) {
 		name = s.readWord(s.S[i:end])
-	} else if name = s.readWords(s.S[i:end]); name.cut > 0 {
-		return i + name.cut
+	} else if name, cut = s.readWords(s.S[i:end]); cut > 0 {
+		return i + cut
 	}
 	if next := s.afterName(i, end, name); next > 0 {
 		return next
@@ -77,11 +78,16 @@ func (s *scanner) value(i, end int, holds class) int {
 			return next
 		}
 	}
-	if s.Has(end, "://") {
+	if s.At(end) == ':' && s.Has(end, "://") {
 		return s.urlCredentials(end + len("://"))
 	}
-	if next := s.key(i, end); next > 0 || holds&digit == 0 {
-		return next
+	if end-i >= shortestKey || s.At(end) == '/' || s.At(end) == ':' {
+		if next := s.key(i, end); next > 0 {
+			return next
+		}
+	}
+	if holds&digit == 0 {
+		return 0
 	}
 	if first&digit != 0 {
 		return s.number(i)

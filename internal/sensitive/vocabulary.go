@@ -78,7 +78,8 @@ var vocabulary = map[meaning]string{
 // word is an entry of the vocabulary in an alphabet.
 type word struct {
 	text string
-	id   uint16
+	// id is set if a phrase starts with this word.
+	id uint16
 	meaning
 	// phrases are those that end in this word.
 	phrases []wordPair
@@ -104,16 +105,17 @@ var words = func() (table *[wordSlots]*word) {
 			slot = (slot + 1) % wordSlots
 		}
 		if table[slot] == nil {
-			// A stream may go on at another replica, so an id depends on the word alone.
-			table[slot] = &word{text: text, id: idOf(text)}
+			table[slot] = &word{text: text}
 		}
 		return table[slot]
 	}
 	for m, list := range vocabulary {
 		for text := range strings.FieldsSeq(list) {
 			if first, second, isPhrase := strings.Cut(text, "+"); isPhrase {
+				// A stream may go on at another replica, so an id depends on the word alone.
+				entry(first).id = idOf(first)
 				w := entry(second)
-				w.phrases = append(w.phrases, wordPair{entry(first).id, m.cue})
+				w.phrases = append(w.phrases, wordPair{idOf(first), m.cue})
 			} else if text[0] < 0xE0 {
 				entry(text).meaning = m
 			}

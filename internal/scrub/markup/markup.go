@@ -123,12 +123,22 @@ func (s *scanner) step(i int) int {
 	case special[c]:
 		return max(i+1, s.inline(i))
 	default:
-		for ; i < len(s.S) && !special[s.S[i]]; i++ {
-			b.InURL = b.InURL && s.S[i] != ' '
-		}
-		return i
+		return s.plain(i)
 	}
 	return i + 1
+}
+
+// plain passes over text that means nothing.
+func (s *scanner) plain(i int) int {
+	text, start := s.S, i
+	for i++; i < len(text); i++ {
+		// Only ww and :/ can start a bare link.
+		if c := text[i]; special[c] && (c != 'w' && c != ':' || i+1 == len(text) || text[i+1] == 'w' || text[i+1] == '/') {
+			break
+		}
+	}
+	s.Blocks.InURL = s.Blocks.InURL && !strings.Contains(text[start:i], " ")
+	return i
 }
 
 func (s *scanner) inline(i int) int {
