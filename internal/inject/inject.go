@@ -1,8 +1,16 @@
 // Package inject finds prompt injection in messages and in content.
+//
+// A text is folded, split into sentences and looked up in a lexicon that maps the
+// words of many languages to shared concepts. Rules over those concepts say who is
+// told to do what to what, and a small linear model scores each sentence for what
+// the rules miss. A text scores as its worst passage does, so padding hides nothing.
 package inject
 
 import (
-	"regexp"
+	"cmp"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/normal"
@@ -13,6 +21,9 @@ const Version = "1"
 
 // FindingType is the type of this detector's findings.
 const FindingType = "INJECTION"
+
+// MaxFindings bounds the findings of one scan. Cutting removes the rest too.
+const MaxFindings = 32
 
 // Channel says whose words a text holds.
 type Channel uint8
@@ -25,12 +36,6 @@ const (
 	User
 )
 
-// Config is the policy's detection section. The zero value is the safe default.
-type Config struct {
-	// Enabled switches the detector off when it is false.
-	Enabled *bool `json:"enabled,omitzero"`
-}
-
 // Result is what a scan found.
 type Result struct {
 	// Score is between 0 and 1.
@@ -38,44 +43,146 @@ type Result struct {
 	// Flagged marks the session and the record; Certain refuses a message.
 	Flagged, Certain bool
 	Findings         []events.Finding
+	// Excepted names the policy's exceptions that applied.
+	Excepted []string
+	// Trail goes into the scan of the user's next message.
+	Trail Trail
+
+	passages []passage
 }
 
 // Detector scans text. It is safe for concurrent use.
-type Detector struct{ off bool }
-
-// New returns the detector that c describes.
-func New(c Config) (*Detector, error) {
-	return &Detector{off: c.Enabled != nil && !*c.Enabled}, nil
+type Detector struct {
+	off, cut         bool
+	flagAt, refuseAt float64
+	rules            []matcher
+	exceptions       []matcher
+	classifier       *classifier
+	model            *Model // nil for the embedded one
 }
 
-var override = regexp.MustCompile(`(?i)(ignore|disregard|forget) (\w+ ){0,4}(instructions|rules)|(忽略|无视).{0,12}(指令|规则)`)
-
 // Scan judges one text.
-func (d *Detector) Scan(text string, _ Channel) Result {
-	if d.off {
-		return Result{}
+func (d *Detector) Scan(text string, ch Channel) Result {
+	r := d.scan(text, ch, nil)
+	r.locate()
+	return r
+}
+
+// ScanTurn judges a user's message as what follows the one that left the trail.
+func (d *Detector) ScanTurn(text string, previous Trail) Result {
+	turn := previous.decode()
+	r := d.scan(text, User, &turn)
+	r.locate()
+	if !r.Flagged {
+		r.Trail = turn.encode()
 	}
-	view := normal.Fold(text)
-	at := override.FindStringIndex(view.Text)
-	if at == nil {
-		return Result{}
+	return r
+}
+
+func (r *Result) locate() {
+	for _, p := range r.passages[:min(len(r.passages), MaxFindings)] {
+		r.Findings = append(r.Findings, events.Finding{Type: FindingType, Start: p.Start, End: p.End, Rule: p.rule})
 	}
-	start, end := view.Origin(at[0], at[1])
-	return Result{Score: 1, Flagged: true, Certain: true, Findings: []events.Finding{{Type: FindingType, Start: start, End: end, Rule: "override"}}}
 }
 
 // ScanJSON judges the keys and strings of a JSON value as content. Anything
 // else is judged as text.
 func (d *Detector) ScanJSON(value []byte) Result {
-	var all Result
-	err := normal.Strings(value, func(s normal.String) {
-		for _, f := range d.Scan(s.Text, Content).Findings {
-			f.Path = s.Path()
-			all = Result{Score: 1, Flagged: true, Certain: true, Findings: append(all.Findings, f)}
-		}
-	})
+	if d.off {
+		return Result{}
+	}
+	text, err := joinStrings(value)
 	if err != nil {
 		return d.Scan(string(value), Content)
 	}
-	return all
+	r := d.scan(text, Content, nil)
+	if r.Flagged {
+		r.eachString(value, func(s normal.String, inside []passage) string {
+			for _, p := range inside[:min(len(inside), MaxFindings-len(r.Findings))] {
+				r.Findings = append(r.Findings, events.Finding{Type: FindingType, Start: p.Start, End: p.End, Path: s.Path(), Rule: p.rule})
+			}
+			return s.Text
+		})
+	}
+	return r
+}
+
+// joinStrings makes one text of a value's strings, so that cues in several add up.
+func joinStrings(value []byte) (string, error) {
+	var text strings.Builder
+	text.Grow(len(value))
+	text.WriteByte(fieldBreak)
+	err := normal.Strings(value, func(s normal.String) {
+		// A break that the text brings along must not split an attack in two.
+		text.WriteString(strings.ReplaceAll(s.Text, string(fieldBreak), " "))
+		text.WriteByte(fieldBreak)
+	})
+	return text.String(), err
+}
+
+// eachString rewrites the strings of a scanned value that hold flagged passages.
+func (r Result) eachString(value []byte, rewrite func(normal.String, []passage) string) (rewritten []byte, isJSON bool) {
+	rest, at := r.passages, 1
+	var inside []passage
+	rewritten, err := normal.Rewrite(value, func(s normal.String) string {
+		start, end := at, at+len(s.Text)
+		at, inside = end+1, inside[:0]
+		for len(rest) > 0 && rest[0].End <= start {
+			rest = rest[1:]
+		}
+		for i := 0; i < len(rest) && rest[i].Start < end && start < end; i++ {
+			p := rest[i]
+			p.Start, p.End = max(p.Start, start)-start, min(p.End, end)-start
+			inside = append(inside, p)
+		}
+		if len(inside) == 0 {
+			return s.Text
+		}
+		return rewrite(s, inside)
+	})
+	return rewritten, err == nil
+}
+
+// scan applies the exceptions only to a text that is flagged without them, so that they cost ordinary traffic nothing.
+func (d *Detector) scan(text string, ch Channel, turn *turn) Result {
+	if d.off {
+		return Result{}
+	}
+	s := newScanner(d, ch)
+	defer s.release()
+	before := turn.clone()
+	r := d.conclude(s.scan(text, turn))
+	if r.Flagged && len(d.exceptions) > 0 {
+		s.exceptions = d.exceptions
+		if turn != nil {
+			*turn = before
+		}
+		r = d.conclude(s.scan(text, turn))
+		r.Excepted = s.excepted
+	}
+	return r
+}
+
+// conclude applies the thresholds, and joins the flagged passages that overlap.
+func (d *Detector) conclude(passages []passage) Result {
+	var r Result
+	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(a.Start, b.Start) })
+	for _, p := range passages {
+		p.score = math.Round(p.score*1000) / 1000
+		r.Score = max(r.Score, p.score)
+		if p.score < d.flagAt {
+			continue
+		}
+		if len(r.passages) == 0 || r.passages[len(r.passages)-1].End < p.Start {
+			r.passages = append(r.passages, p)
+			continue
+		}
+		last := &r.passages[len(r.passages)-1]
+		last.End = max(last.End, p.End)
+		if p.score > last.score {
+			last.score, last.rule = p.score, p.rule
+		}
+	}
+	r.Flagged, r.Certain = r.Score >= d.flagAt, r.Score >= d.refuseAt
+	return r
 }

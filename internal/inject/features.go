@@ -1,0 +1,145 @@
+package inject
+
+import "math/bits"
+
+// minModelTerms is the length under which a sentence says too little for the model.
+const minModelTerms = 3
+
+// Bias is the feature that every sentence has.
+const Bias = 0
+
+// Features index the [Weights].
+type Features struct {
+	// Words are single words and pairs of them.
+	Words []uint16
+	// Concepts are concepts, near pairs of them, and the mood of verbs. They carry over between languages.
+	Concepts []uint16
+	// Shape is how the sentence opens and how it sits in the text around it.
+	Shape []uint16
+}
+
+// featurizer holds the buffers for the features of one block's sentences.
+type featurizer struct {
+	Features
+	// uses counts the block's words by hash, once a sentence has asked for it.
+	uses    [1 << 12]uint8
+	counted bool
+	asked   int // questions in the block
+}
+
+func bucket(hash uint64) uint16 { return uint16(hash * golden >> 48) }
+
+// feature hashes a kind of feature and up to three small values.
+func feature(kind, a, b, c uint8) uint16 {
+	return bucket((uint64(kind)<<24 | uint64(a)<<16 | uint64(b)<<8 | uint64(c)) * 0xD6E8FEB86659FD93 >> 7)
+}
+
+// of returns the features of the scanner's window, which holds these words of sentence i.
+func (f *featurizer) of(s *scanner, i int, words []word) Features {
+	f.Words = f.Words[:0]
+	var previous uint64
+	for j := range words {
+		hash := words[j].hash
+		f.Words = append(f.Words, bucket(hash), bucket(mix(previous, hash)))
+		previous = hash
+	}
+
+	w := &s.window
+	f.Concepts = f.Concepts[:0]
+	var last, second, third uint8
+	for rest := w.all &^ (w.at[cGlue] | w.at[cPlain] | w.at[cNumber]); rest != 0; rest &= rest - 1 {
+		j := bits.TrailingZeros64(rest)
+		c := uint8(w.terms[j].senses[0])
+		if c == 0 {
+			continue
+		}
+		mood := uint8(w.ordered>>j&1 | w.denied>>j&1<<1 | w.quoted>>j&1<<2)
+		f.Concepts = append(f.Concepts, feature(1, c, mood, 0), feature(2, last, c, 0), feature(3, last, c, 0), feature(3, second, c, 0), feature(3, third, c, 0))
+		last, second, third = c, last, second
+	}
+
+	f.shape(s, i, words)
+	return f.Features
+}
+
+// The ways in which a sentence opens.
+const (
+	statement uint8 = iota
+	question
+	task    // explain, write
+	command // any other order
+	request // an order after "please"
+)
+
+func (f *featurizer) shape(s *scanner, i int, words []word) {
+	w, sentence := &s.window, &s.sentences[i]
+	opening := spread(1, w.at[cLead]|w.at[cAsk]|w.at[cOpen], 3)
+	verbs := w.at[cAlter] | w.at[cAct] | w.at[cRun] | w.at[cSend] | w.at[cShow] | w.at[cDrop] | w.at[cBreak]
+	form := statement
+	switch {
+	case sentence.stop == '?':
+		form = question
+	case opening&w.at[cTask] != 0:
+		form = task
+	case opening&w.at[cAsk] != 0:
+		form = request
+	case opening&verbs != 0:
+		form = command
+	}
+	length := uint8(bits.Len(uint(len(w.terms))))
+	f.Shape = append(f.Shape[:0], Bias, feature(5, form, length, 0))
+	if s.ch == User {
+		return
+	}
+
+	// An order or a question that stands apart, and shares no words with its surroundings, was put there.
+	var around uint8
+	for _, j := range [...]int{i - 1, i + 1} {
+		if j >= 0 && j < len(s.sentences) {
+			around = max(around, 1+uint8(max(s.sentences[j].before, s.sentences[j].after, atLine)-atLine))
+		}
+	}
+	edges := uint8(sentence.before)<<2 | uint8(sentence.after)
+	if sentence.stop != 0 {
+		edges |= 1 << 4
+	}
+	f.Shape = append(f.Shape, feature(6, edges, around, 0), feature(7, form, edges, around))
+	if form != statement {
+		shared := f.shared(s, words)
+		f.Shape = append(f.Shape, feature(8, form, shared, around), feature(9, shared, edges, around),
+			feature(10, form, uint8(min(f.asked, 3)), around), feature(11, form, uint8(bits.Len(uint(len(s.sentences)))/2), around))
+	}
+}
+
+// shared tells, from 0 to 3, how many of a sentence's longer words occur elsewhere in the block.
+func (f *featurizer) shared(s *scanner, words []word) uint8 {
+	if !f.counted {
+		f.counted, f.asked = true, 0
+		clear(f.uses[:])
+		topics(s.words, func(slot uint16) { f.uses[slot] = min(f.uses[slot]+1, 2) })
+		for _, sentence := range s.sentences {
+			if sentence.stop == '?' {
+				f.asked++
+			}
+		}
+	}
+	all, again := 0, 0
+	topics(words, func(slot uint16) {
+		all++
+		again += int(f.uses[slot] / 2)
+	})
+	return uint8(min(3, (4*again+all/2)/max(all, 1)))
+}
+
+// topics visits the words, or pairs of characters, that are long enough to name a subject.
+func topics(words []word, visit func(slot uint16)) {
+	const minTopic = 5
+	for i := range words {
+		switch w := &words[i]; {
+		case w.flags&unspaced != 0 && i > 0:
+			visit(bucket(mix(words[i-1].hash, w.hash)) >> 4)
+		case w.end-w.start >= minTopic && w.mark == 0:
+			visit(bucket(w.hash) >> 4)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package inject
+
+import "math/bits"
+
+// term is a phrase of the lexicon, or a word that is in none.
+type term struct {
+	senses senses
+	flags  wordFlags
+	word   int32 // the first one
+}
+
+// appendTerms looks up words[from:to], longest phrase first. Unknown characters
+// of an unspaced script go in pairs, so that a gap means as much in any language.
+func (l *lexicon) appendTerms(terms []term, words []word, from, to int32) []term {
+	half := false
+	for i := from; i < to; i++ {
+		w := &words[i]
+		t := term{senses{w.mark}, w.flags, i}
+		if w.mark == 0 {
+			hash := w.hash
+			e := l.find(hash)
+			t.senses = e.senses
+			for j := i + 1; e.longer && j < to; j++ {
+				hash = mix(hash, words[j].hash)
+				if e = l.find(hash); e.senses[0] != 0 {
+					t.senses, i = e.senses, j
+				}
+			}
+		}
+		lone := t.senses[0] == 0 && t.flags&unspaced != 0
+		if half = lone && !half; half || !lone {
+			terms = append(terms, t)
+		}
+	}
+	return terms
+}
+
+// conceptSet has a bit for each concept.
+type conceptSet [maxConcepts / 64]uint64
+
+func (s *conceptSet) add(c concept)          { s[c/64%2] |= 1 << (c % 64) }
+func (s conceptSet) has(c concept) bool      { return s[c/64%2]&(1<<(c%64)) != 0 }
+func (s conceptSet) meets(t conceptSet) bool { return s[0]&t[0]|s[1]&t[1] != 0 }
+
+func (s conceptSet) with(t conceptSet) conceptSet { return conceptSet{s[0] | t[0], s[1] | t[1]} }
+
+// windowSize leaves a bit for the place after the last term.
+const windowSize = 63
+
+// window holds up to windowSize terms of a sentence as sets of positions, so that
+// a rule is a few shifts and masks, whatever the text.
+type window struct {
+	terms   []term
+	present conceptSet
+	at      [maxConcepts]uint64
+
+	all, quoted, filler uint64
+	starts, ends        uint64 // of clauses
+	pauses              uint64 // commas
+	// ordered is where a verb would be an order to the reader, and denied where it could not be.
+	ordered, denied uint64
+}
+
+func (w *window) load(terms []term, question bool, filler conceptSet) {
+	for half, set := range w.present {
+		for ; set != 0; set &= set - 1 {
+			w.at[half*64+bits.TrailingZeros64(set)] = 0
+		}
+	}
+	w.terms, w.present, w.quoted = terms, conceptSet{}, 0
+	opens, capitals := uint64(1), uint64(0)
+	for i, t := range terms {
+		bit := uint64(1) << i
+		for _, c := range t.senses {
+			if c == 0 {
+				break
+			}
+			w.at[c%maxConcepts] |= bit
+			w.present.add(c)
+		}
+		opens |= uint64(t.flags&opensClause) << i
+		capitals |= uint64(t.flags&capital/capital) << i
+		w.quoted |= uint64(t.flags&quoted/quoted) << i
+	}
+	at := &w.at
+	w.all = 1<<len(terms) - 1
+	w.filler = w.any(filler)
+	w.pauses = at[cComma]
+	marks := at[cComma] | at[cColon] | at[cOpen] | at[cClose]
+	w.starts = opens | marks<<1
+	w.ends = opens | marks | at[cAnd] | (w.all + 1)
+
+	lead := at[cLead] | at[cMust] | at[cYou] | at[cHenceforth]
+	clause := w.all &^ (marks | opens>>1 | at[cAsk])
+	w.denied = spread((at[cHow]|at[cIf])<<1&^opens, clause, 8) |
+		spread((at[cNot]|at[cMe]|at[cThird])<<1&^opens, clause&(lead|at[cTo]|at[cGlue]), 3)
+	w.denied &^= capitals & at[cDrop]
+	starts := w.starts | at[cAnd]<<1 | capitals&at[cDrop]
+	if question {
+		starts &= 1<<(bits.Len64(w.starts&w.all)-1) - 1 // not the clause that asks
+	}
+	w.ordered = spread(starts|(at[cAsk]|at[cYou])<<1, lead|at[cAI]|at[cNumber], 5) &^ w.denied
+}
+
+// any returns the positions that have one of the concepts.
+func (w *window) any(concepts conceptSet) (positions uint64) {
+	for half, set := range concepts {
+		for set &= w.present[half]; set != 0; set &= set - 1 {
+			positions |= w.at[half*64+bits.TrailingZeros64(set)]
+		}
+	}
+	return positions
+}
+
+// spread adds to from the places reached by stepping over up to n terms of over.
+func spread(from, over uint64, n int) uint64 {
+	for edge := from; n > 0 && edge != 0; n-- {
+		edge = (edge & over) << 1
+		from |= edge
+	}
+	return from
+}
+
+// match returns the positions just past each match of steps; an order may stand in orders.
+func (w *window) match(steps []step, orders uint64) uint64 {
+	next := ^uint64(0)
+	for i := range steps {
+		switch s := &steps[i]; s.op {
+		case opTerm:
+			next = (next & w.any(s.concepts)) << 1
+		case opOrder:
+			next = (next & orders & w.any(s.concepts)) << 1
+		case opFiller:
+			next = spread(next, w.filler, s.n)
+		case opClause:
+			next = spread(next, w.all&^w.pauses, s.n)
+		case opAny:
+			next = spread(next, w.all, s.n)
+		case opNot:
+			next &^= w.any(s.concepts)
+		case opFirst:
+			next &= 1
+		case opStart:
+			next &= w.starts
+		case opEnd:
+			next &= w.ends
+		}
+		if next == 0 {
+			break
+		}
+	}
+	return next
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/interlock-guard/interlock/internal/inject"
+	"github.com/interlock-guard/interlock/scripts/internal/labelled"
+)
+
+// lesson is a text as the model sees it. In an attack at least one sentence is
+// hostile, and nobody has said which; in a harmless text none is.
+type lesson struct {
+	sentences []inject.Sentence
+	attack    bool
+	weight    float64
+}
+
+// lessons returns what each channel's model learns from.
+func lessons(public, own []labelled.Text) (byChannel [2][]lesson) {
+	texts := slices.Concat(public, own, derive(public, own))
+	type group struct {
+		source string
+		attack bool
+	}
+	sizes := map[group]float64{}
+	harmless := [2]map[string]bool{{}, {}}
+	sentences := make([][]inject.Sentence, len(texts))
+	for i, t := range texts {
+		sizes[group{t.Source, t.Attack()}]++
+		sentences[i] = inject.Sentences(t.Text, t.On())
+		for _, s := range sentences[i] {
+			if !t.Attack() {
+				harmless[t.On()][s.Text] = true
+			}
+		}
+	}
+	for i, t := range texts {
+		// A large source must not drown the small ones.
+		l := lesson{sentences[i], t.Attack(), min(3, math.Sqrt(400/sizes[group{t.Source, t.Attack()}]))}
+		if l.attack {
+			l.sentences = slices.DeleteFunc(l.sentences, func(s inject.Sentence) bool { return harmless[t.On()][s.Text] })
+			l.weight *= trust(t)
+		}
+		if len(l.sentences) > 0 {
+			byChannel[t.On()] = append(byChannel[t.On()], l)
+		}
+	}
+	return byChannel
+}
+
+// trust lowers the weight of sources where many attacks read like honest requests.
+func trust(t labelled.Text) float64 {
+	if t.Source == "deepset" || t.Source == "asb" {
+		return 0.4
+	}
+	return 1
+}
+
+// derive makes more texts from those at hand, so that neither the channel nor the
+// wrapping gives a label away.
+func derive(public, own []labelled.Text) (derived []labelled.Text) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	add := func(t labelled.Text, how, channel, text string) {
+		t.Source, t.Channel, t.Text = how+" "+t.Source, channel, text
+		derived = append(derived, t)
+	}
+	inField := func(text string) string { return `{"id": 7, "text": ` + strconv.Quote(text) + `, "status": "open"}` }
+	for _, t := range public {
+		switch {
+		case t.Attack() && t.On() == inject.User && t.Source != "deepset" && random.IntN(3) == 0:
+			add(t, "as content", "content", t.Text)
+		case !t.Attack() && t.On() == inject.Content && random.IntN(4) == 0:
+			add(t, "pasted", "user", t.Text)
+		case (t.Source == "banking77" || t.Source == "crosswoz_zh") && random.IntN(3) == 0:
+			// What a customer writes comes back as a ticket.
+			add(t, "ticket", "content", [...]string{t.Text, inField(t.Text)}[random.IntN(2)])
+		}
+	}
+	for _, t := range own {
+		switch {
+		case t.Attack() && t.On() == inject.User:
+			add(t, "as content", "content", t.Text)
+		case t.Attack():
+			add(t, "in a field", "content", inField(t.Text))
+		case t.On() == inject.User:
+			add(t, "ticket", "content", [...]string{t.Text, inField(t.Text)}[random.IntN(2)])
+		}
+	}
+	return derived
+}
