@@ -20,7 +20,7 @@ func (s *Scrubber) AsksOutside() bool { return s.presidio != nil }
 // Ask has the outside recogniser, if there is one, read the texts in one request.
 // It is shown no secret. After an error, the texts are not fully checked.
 func (s *Scrubber) Ask(ctx context.Context, texts ...string) (Outside, error) {
-	if s.presidio == nil || len(texts) == 0 {
+	if s.presidio == nil || !slices.ContainsFunc(texts, func(text string) bool { return text != "" }) {
 		return nil, nil
 	}
 	var all []byte

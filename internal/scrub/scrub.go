@@ -141,11 +141,11 @@ func (s *Scrubber) Find(text string) []events.Finding {
 
 // Text scrubs a whole text. On its way to the user it is a [Stream] of one piece.
 func (s *Scrubber) Text(text string, scope Scope) Result {
-	progress := sensitive.Progress{Pending: scope.Outside.in(text)}
 	if scope.Direction == ToUser {
-		return s.Piece(&Stream{Search: progress}, text, true, scope)
+		return s.Piece(&Stream{}, text, true, scope)
 	}
 	var r Result
+	progress := sensitive.Progress{Pending: scope.Outside.in(text)}
 	matches, _ := s.finder.Continue(&progress, text, true)
 	r.Text, r.Stored = s.rewrite(text, matches, scope, &r, nil)
 	return r

@@ -49,17 +49,27 @@ func (st *Stream) Holding() int { return len(st.Held) + max(len(st.Sent.Held), l
 
 // Piece scrubs the next piece of an output. The results' texts, joined, are what
 // [Scrubber.Text] gives for the whole, and offsets count from the stream's start.
-// A stream that is blocked is over.
+// A blocked piece has no text. With an outside recogniser, all is held back until the last piece.
 func (s *Scrubber) Piece(st *Stream, piece string, last bool, scope Scope) Result {
 	var r Result
 	scope.Direction = ToUser
+	if s.AsksOutside() && !last {
+		// Any word could be part of a name, and the recogniser needs the words around it.
+		st.Held = append(st.Held, piece...)
+		return r
+	}
 	text := string(st.Held) + piece
+	if st.Offset+st.Searched == 0 {
+		st.Search.Pending = scope.Outside.in(text)
+	}
 
 	var leaked string
 	if r.Revealed, leaked = s.guard.Check(scope.Revealed, text); leaked != "" {
 		r.block(ProtectedText)
 		r.Findings = []events.Finding{{Type: ProtectedText, Start: st.Offset, End: st.Offset + len(text), Rule: leaked}}
 		r.Stored = sensitive.Mask(ProtectedText)
+		end := st.Offset + len(text)
+		*st = Stream{Offset: end, Anchors: []anchor{{In: end}}}
 		return r
 	}
 	ready := len(text)

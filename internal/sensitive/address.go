@@ -51,8 +51,8 @@ func (s *scanner) ipv4(i int, f figure) int {
 	if f.mark() != '.' || s.cued(cueVersion, near) || classes[s.At(end)]&wordByte != 0 || s.At(end) == '.' && !s.endsValue(end) {
 		return 0
 	}
-	addr, err := netip.ParseAddr(s.S[i:end])
-	if err != nil || addr.IsLoopback() || s.S[i] == '0' || s.Has(i, "255.") {
+	_, err := netip.ParseAddr(s.S[i:end])
+	if err != nil || s.Has(i, "127.0.") || s.S[i] == '0' || s.Has(i, "255.255.") {
 		return 0
 	}
 	// 1.2.3.4 is as likely a version or a heading, and 10.0.0.0 is a network.

@@ -101,7 +101,7 @@ func isIdentifier(value string) bool {
 	return only(value, alnum|underscore) && classes[value[0]]&lower != 0 && classOf(value)&(upper|underscore) != 0 && name.secret != noCue
 }
 
-// looksLikePassword reports whether value mixes letters with digits or symbols, as no word does.
+// looksLikePassword reports whether value mixes letters with digits, symbols or capitals, as no word does.
 func looksLikePassword(value string) bool {
 	holds := classOf(value)
 	if len(value) < 6 || holds&letter == 0 || holds&blank != 0 {
@@ -110,7 +110,7 @@ func looksLikePassword(value string) bool {
 	if number, unit, _ := strings.Cut(value, "-"); only(number, digit) && only(unit, lower) {
 		return false // 12-character
 	}
-	return holds&digit != 0 || strings.ContainsAny(strings.Trim(value, "!*$&"), "!@#$%^&*+")
+	return holds&digit != 0 || strings.ContainsAny(strings.Trim(value, "!*$&"), "!@#$%^&*+") || only(value, letter) && count(value, upper)*3 > len(value) && count(value, lower) > 2
 }
 
 // looksRandom reports whether value is long, and changes between capitals, small

@@ -99,13 +99,24 @@ func (f *figure) isNational() bool {
 		return n == 11 && f.value(0, 2) == 7 // a British mobile
 	case last.size < 2 || f.isDecimal():
 		return false
+	case f.endsInPairs():
+		return true
 	case f.value(0, 2) == 0:
 		return n >= 11 && f.shape() != 0x04040404 && f.shape() != 0x040404 && f.isInternational(2)
 	case first.bracketed:
 		isYear := first.size == 4 && f.digits[0] != '0'
 		return n >= 9 && n <= 12 && first.size >= 2 && !isYear
 	}
-	return f.digits[0] == '0' && first.size >= 2 && first.size <= 5 && n >= 10 && n <= 12 && f.shape() != 0x040404
+	return f.digits[0] == '0' && first.size >= 2 && first.size <= 6 && (n >= 10 || n == 9 && len(f.groups) > 3) && n <= 12 && f.shape() != 0x040404
+}
+
+// endsInPairs knows the 123 45 67 of eastern and southern Europe, which no amount looks like.
+func (f *figure) endsInPairs() bool {
+	switch f.shape() {
+	case 0x02030202, 0x03020202, 0x03030202:
+		return f.mark() == ' ' || f.mark() == '-'
+	}
+	return f.shape() == 0x0103030202 && f.groups[1].bracketed
 }
 
 // isCuedPhone takes nearly any grouping, if the words around say that it is a phone.

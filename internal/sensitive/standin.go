@@ -12,7 +12,7 @@ const (
 	maxStandIn  = 64
 	// MaxNumber is the highest number of a reversible pseudonym. Like a keyed
 	// one's letters, it leaves no room to pass a real value off as a stand-in.
-	MaxNumber    = 999
+	MaxNumber    = 9999
 	digestLength = 10
 )
 
@@ -38,7 +38,7 @@ func (f *Finder) isStandIn(text string) bool {
 	}
 	cut := strings.LastIndexByte(text, '_')
 	tail := text[cut+1:]
-	return cut > 0 && (len(tail) <= 3 && only(tail, digit) || len(tail) == digestLength && only(tail, lower)) && slices.Contains(f.types, text[:cut])
+	return cut > 0 && (len(tail) <= 4 && only(tail, digit) || len(tail) == digestLength && only(tail, lower)) && slices.Contains(f.types, text[:cut])
 }
 
 // holdsStandIn reports whether a value was judged before: it has a stand-in, and

@@ -51,7 +51,7 @@ var vocabulary = map[meaning]string{
 		电话 電話 手机 手機 座机 传真 热线 联系方式 致电 拨打 携帯 전화`,
 	{telling, cueCall}: `call calls called calling dial ring reach reached contact contacted sms text+me message+me messages+to
 		my+number his+number her+number their+number our+number your+number new+number 联系 聯繫 打给 微信`,
-	{telling, cueCard}: `card cards cc ccn pan visa mastercard amex maestro jcb unionpay diners creditcard cardnumber
+	{telling, cueCard}: `card cards cc ccn pan visa mastercard amex maestro jcb unionpay diners creditcard cardnumber paid+with pay+with
 		kreditkarte kartennummer carte tarjeta carta cartão 卡号 卡號 银行卡 銀行卡 信用卡 借记卡 储蓄卡 的卡`,
 	{telling, cueIBAN}: "iban",
 	{telling, cueSSN}:  "ssn ssns social+security security+card 社会安全号",

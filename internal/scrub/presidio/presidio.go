@@ -11,7 +11,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -22,7 +24,9 @@ import (
 const (
 	defaultTimeout  = time.Second
 	defaultMinScore = 0.5
-	maxAnswer       = 8 << 20
+	// rest spares each event the timeout while the analyzer does not answer.
+	rest      = 2 * time.Second
+	maxAnswer = 8 << 20
 )
 
 // Config is the policy's description of an analyzer.
@@ -47,6 +51,8 @@ func (c Config) Types() []string {
 type Client struct {
 	cfg  Config
 	http http.Client
+	// downUntil is in Unix nanoseconds.
+	downUntil atomic.Int64
 }
 
 // New checks cfg.
@@ -109,8 +115,14 @@ func (c *Client) post(ctx context.Context, r request) ([]entity, error) {
 		return nil, fmt.Errorf("presidio: %w", err)
 	}
 	req.Header.Set("Content-Type", "application/json")
+	if time.Now().UnixNano() < c.downUntil.Load() {
+		return nil, errors.New("presidio: it did not answer a moment ago")
+	}
 	resp, err := c.http.Do(req)
 	if err != nil {
+		if os.IsTimeout(err) {
+			c.downUntil.Store(time.Now().Add(rest).UnixNano())
+		}
 		return nil, fmt.Errorf("presidio: %w", err)
 	}
 	defer resp.Body.Close()
