@@ -10,6 +10,9 @@ import (
 // be made for it.
 const Instance = "(instance)"
 
+// MoreValues ends the [Meta.ValueDigests] of a step that held too many.
+const MoreValues = "more"
+
 // The types of the records that answer no event. Those that do have its type.
 const (
 	TypeKeyCreated    events.Type = "interlock.key.created.v1"
@@ -20,6 +23,7 @@ const (
 	TypeApproval      events.Type = "interlock.approval.v1"
 	TypeActionSettled events.Type = "interlock.action.settled.v1"
 	TypeContentRead   events.Type = "interlock.content.read.v1"
+	TypeValueSought   events.Type = "interlock.value.sought.v1"
 	TypeSigningKey    events.Type = "interlock.signing.key.v1"
 	// TypeUnreadable stands in for a message that should have been a record.
 	TypeUnreadable events.Type = "interlock.unreadable.v1"

@@ -46,5 +46,8 @@ func (k Key) Tenant(name string) Key { return k.Derive("tenant", name) }
 // UserRef is the pseudonym of a user, under the tenant's key.
 func (k Key) UserRef(user string) string { return k.Digest("user", user) }
 
+// Value stands for an address, a link or an id on record, under the tenant's key.
+func (k Key) Value(value string) string { return k.Short("value", value) }
+
 // Session stands for a session in a subject, under the tenant's key.
 func (k Key) Session(id string) string { return k.Digest("session", id) }

@@ -75,6 +75,11 @@ func (s *service) serve() error {
 		api.SignCheckpoints.Serve(s.Routes, s.signCheckpoints),
 		api.RotateSigningKey.Serve(s.Routes, s.rotateKey),
 		api.Prove.Serve(s.Routes, s.prove),
+		api.Search.Serve(s.Routes, s.search),
+		api.Count.Serve(s.Routes, s.count),
+		api.Export.Serve(s.Routes, s.export),
+		api.Trace.Serve(s.Routes, s.trace),
+		api.Impact.Serve(s.Routes, s.impact),
 	)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/export"
 	"github.com/interlock-guard/interlock/internal/proof"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/verify"
@@ -78,7 +79,7 @@ func (s *service) verify(ctx context.Context, c api.Caller, req api.VerifyReques
 			return nil
 		}
 		shown = time.Now()
-		return errors.Join(writeLine(w, v), w.Flush())
+		return errors.Join(export.Line(w, v), w.Flush())
 	}
 
 	report, err := s.check(ctx, opts, req.PublicKeys)
@@ -94,7 +95,7 @@ func (s *service) verify(ctx context.Context, c api.Caller, req api.VerifyReques
 			slog.Warn("the outcome of a verification was not kept", "error", err)
 		}
 	}
-	return writeLine(w, report)
+	return export.Line(w, report)
 }
 
 // check verifies the lake against checkpoints that cover all it should hold.
@@ -212,8 +213,8 @@ func (s *service) rotateKey(ctx context.Context, c api.Caller, none api.None) (a
 	if retired == 0 {
 		return api.AuditStatus{}, api.Errorf(http.StatusConflict, "the key comes from INTERLOCK_SIGNING_KEY: restart every audit replica with a new one first")
 	}
-	meta := record.New(record.Instance, record.TypeSigningKey, time.Now())
-	meta.Actor, meta.KeyID, meta.Target, meta.Note = c.Name, c.KeyID, signer.Public, fmt.Sprintf("retired the %d before it", retired)
+	meta := actOf(c, record.Instance, record.TypeSigningKey)
+	meta.Target, meta.Note = signer.Public, fmt.Sprintf("retired the %d before it", retired)
 	if err := recordAct(ctx, s.Bus, meta); err != nil {
 		return api.AuditStatus{}, err
 	}

@@ -2,11 +2,8 @@ package audit
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/lake"
@@ -26,12 +23,4 @@ func (s *service) query(ctx context.Context, _ api.Caller, req api.QueryRequest,
 		return api.Errorf(http.StatusBadRequest, "%s", words)
 	}
 	return unavailable(err)
-}
-
-func writeLine[T any](w io.Writer, value T) error {
-	line, err := json.Marshal(value, json.Deterministic(true))
-	if err == nil {
-		_, err = w.Write(append(line, '\n'))
-	}
-	return err
 }
