@@ -2,6 +2,7 @@ package scrub_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/interlock-guard/interlock/internal/scrub"
@@ -20,6 +21,18 @@ func BenchmarkOutput(b *testing.B) {
 					s.Text(texts[i%len(texts)], toUser)
 				}
 			})
+		}
+	}
+}
+
+func BenchmarkJSON(b *testing.B) {
+	s, text := scrubber(b, scrub.Config{}), sample.Texts("json", 10<<10)[0]
+	value := []byte("[" + text[:strings.LastIndex(text, "},{")+1] + "]")
+	b.SetBytes(int64(len(value)))
+	b.ReportAllocs()
+	for b.Loop() {
+		if s.JSON(value, toModel).Blocked {
+			b.Fatal("the sample is not JSON")
 		}
 	}
 }

@@ -58,8 +58,11 @@ type storedString struct {
 func (w *jsonWalk) visit(str normal.String) string {
 	w.visited++
 	progress := w.start(str)
-	progress.Pending = append(progress.Pending, w.scope.Outside.in(str.Text)...)
+	progress.Pending = append(progress.Pending, w.scope.Outside[str.Text]...)
 	matches, _ := w.finder.Continue(&progress, str.Text, true)
+	if len(matches) == 0 && (!str.Key || !strings.Contains(str.Text, "[")) {
+		return str.Text
+	}
 	known := len(w.result.Findings)
 	sent, stored := w.rewrite(str.Text, matches, w.scope, &w.result, nil)
 	if str.Key {

@@ -133,6 +133,9 @@ type patternProgress struct {
 // follows can change the matches in text[:settled], which it returns. Unless this
 // is the last piece, the next call gets text[settled:] with the new piece after it.
 func (f *Finder) Continue(p *Progress, text string, last bool) (found []Match, settled int) {
+	if last && len(p.Pending)+len(f.patterns) == 0 && p.Context.Cue <= cueVersion && isInert(text) {
+		return nil, len(text)
+	}
 	view, viewAt := normal.Fold(text[p.Plain:]), p.Plain
 	s := f.scanner(view.Text)
 	s.Context, s.found = p.Context, p.Pending
@@ -170,6 +173,11 @@ func (f *Finder) Continue(p *Progress, text string, last bool) (found []Match, s
 		p.Patterns[i].At -= settled
 	}
 	return found, settled
+}
+
+// isInert knows short names and numbers, which are most of the strings in JSON.
+func isInert(text string) bool {
+	return len(text) < minDigits && only(text, digit|dot) || len(text) < normal.MinEncoded && only(text, letter|underscore)
 }
 
 // unfold maps matches, and the offset reached, from the view of text[at:] to the text.

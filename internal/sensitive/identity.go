@@ -56,15 +56,15 @@ type documentForm struct {
 }
 
 var documentForms = [...]documentForm{
-	cueNational - cueNational: {NationalID, "national-id-context", 7, 18, 5, near},
-	cuePassport - cueNational: {Passport, "passport-context", 6, 12, 3, inReach},
-	cueLicense - cueNational:  {DriverLicense, "driver-license-context", 5, 18, 3, near},
-	cuePlate - cueNational:    {Plate, "plate-context", 4, 9, 1, near},
+	cueNational: {NationalID, "national-id-context", 7, 18, 5, near},
+	cuePassport: {Passport, "passport-context", 6, 12, 3, inReach},
+	cueLicense:  {DriverLicense, "driver-license-context", 5, 18, 3, near},
+	cuePlate:    {Plate, "plate-context", 4, 9, 1, near},
 }
 
 // document finds the number of the document that the context names, from the token at text[i:tokenEnd].
 func (s *scanner) document(i, tokenEnd int) int {
-	form, token := documentForms[s.Cue-cueNational], s.S[i:tokenEnd]
+	form, token := documentForms[s.Cue], s.S[i:tokenEnd]
 	if s.Age > form.reach || lookUp(token) != nil {
 		return 0
 	}
@@ -80,7 +80,7 @@ func (s *scanner) document(i, tokenEnd int) int {
 	case digits == size && (s.Age > adjacent && (size < 8 || size > 10) || s.startsWithDate(i)):
 		return 0
 	case s.Cue == cueNational && size == 9 && digits == 8 && (value[0] == 'E' || value[0] == 'G'):
-		form = documentForms[cuePassport-cueNational] // Chinese forms call a passport an identity document too
+		form = documentForms[cuePassport] // Chinese forms call a passport an identity document too
 	}
 	return s.emit(form.kind, form.rule, i, end)
 }

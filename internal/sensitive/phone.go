@@ -133,7 +133,8 @@ func (s *scanner) isCuedPhone(f *figure, end int) bool {
 		return false
 	}
 	if s.Cue == cuePhone || s.Cue == cueCall {
-		return n <= 13 && (!bare || n >= 10 || s.Age <= near && !(n == 8 && isDate(f.value(0, 4), f.value(4, 6), f.value(6, 8))))
+		isDay := n == 8 && isDate(f.value(0, 4), f.value(4, 6), f.value(6, 8))
+		return n <= 13 && (!bare || n >= 10 || s.Age <= near && !isDay)
 	}
 	return (!bare || n >= 10) && s.phoneWordAt(end)
 }
@@ -143,7 +144,8 @@ func (f *figure) isYears() bool {
 }
 
 func (f *figure) isThousands() bool {
-	return (f.shape() == 0x010303 || f.shape() == 0x020303) || len(f.groups) > 1 && f.value(len(f.digits)-3, len(f.digits)) == 0 && f.groups[len(f.groups)-1].size == 3
+	shape, n := f.shape(), len(f.digits)
+	return shape == 0x010303 || shape == 0x020303 || shape&0xFF == 3 && f.value(n-3, n) == 0
 }
 
 // phoneWordAt reports whether the line goes on as in a signature: "(mobile)", "fax".

@@ -27,6 +27,7 @@ func (s *scanner) skim(i int) int {
 	} else if s.Previous != 0 {
 		calm = 1
 	}
+skimming:
 	for i < len(text) {
 		c := text[i]
 		of := classes[c]
@@ -46,17 +47,16 @@ func (s *scanner) skim(i int) int {
 			continue
 		}
 		next := text[i+1]
-		if c >= 0xE1 && c <= 0xEC && next&0xC0 == 0x80 && text[i+2]&0xC0 == 0x80 {
-			if widePhrases.has(rune(c&0x0F)<<12 | rune(next&0x3F)<<6 | rune(text[i+2]&0x3F)) {
-				break
-			}
+		switch {
+		case c >= 0xE1 && c <= 0xEC && next&0xC0 == 0x80 && text[i+2]&0xC0 == 0x80 &&
+			!widePhrases.has(rune(c&0x0F)<<12|rune(next&0x3F)<<6|rune(text[i+2]&0x3F)):
 			i, age = i+3, age+1
-		} else if of&pauses != 0 {
+		case of&pauses != 0:
 			i, age = i+1, age+1
-		} else if opensNothing(c, next) {
+		case opensNothing(c, next):
 			i++
-		} else {
-			break
+		default:
+			break skimming
 		}
 	}
 	if age > 0 {

@@ -47,7 +47,8 @@ func (r Revealed) With(other Revealed) Revealed {
 	union := Revealed{}
 	for _, part := range []Revealed{r, other} {
 		for id, bits := range part {
-			all := append(union[id], make([]byte, max(0, len(bits)-len(union[id])))...)
+			all := make([]byte, max(len(bits), len(union[id])))
+			copy(all, union[id])
 			for i, b := range bits {
 				all[i] |= b
 			}

@@ -26,11 +26,11 @@ var lines = map[string][]string{
 		"会议决定于明年春天开始实施新的管理办法，并公开征求意见。", "我们非常理解您的心情，给您带来不便深表歉意。", "收件人李娜，手机138########。",
 	},
 	"json": {
-		`{"id":"ord_########","status":"shipped","created_at":"2026-0#-1#T1#:2#:00Z"},`, `{"sku":"TS-####-M","name":"Cotton shirt, dark green","quantity":#,"price":##.99},`,
-		`{"request_id":"####e8a0-e29b-41d4-a716-4466####00c0","latency_ms":###},`, `{"note":"Left with a neighbour, as the customer asked.","tags":["gift","fragile"]},`,
+		`{"id":"ord_########","status":"shipped","created_at":"2026-0#-1#T1#:2#:00Z"},`, `{"sku":"TS-####-M","name":"Cotton shirt, dark green","quantity":#,"price":1#.99},`,
+		`{"request_id":"####e8a0-e29b-41d4-a716-4466####00c0","latency_ms":1##},`, `{"note":"Left with a neighbour, as the customer asked.","tags":["gift","fragile"]},`,
 		`{"url":"https://shop.example/products/####?ref=mail","in_stock":true},`, `{"location":{"lat":37.####,"lng":-122.####},"city":"San Francisco"},`,
-		"{\n  \"page\": #,\n  \"per_page\": 50,\n  \"total\": ####,\n  \"next\": null\n},", `{"version":"2.#.1#","commit":"9f86d0####4c7d659a2feaa0c55ad015a3bf4f1b"},`,
-		`{"currency":"EUR","amount_cents":#####,"method":"card","captured":false},`, `{"title":"Where is my refund?","body":"I sent the shoes back two weeks ago."},`,
+		"{\n  \"page\": #,\n  \"per_page\": 50,\n  \"total\": 1###,\n  \"next\": null\n},", `{"version":"2.#.1#","commit":"9f86d0####4c7d659a2feaa0c55ad015a3bf4f1b"},`,
+		`{"currency":"EUR","amount_cents":1####,"method":"card","captured":false},`, `{"title":"Where is my refund?","body":"I sent the shoes back two weeks ago."},`,
 		`{"key":"colour","value":"green","updated":17########},`, `{"customer":{"name":"Ana Lima","email":"ana##@mail.example"}},`,
 	},
 	"code": {
