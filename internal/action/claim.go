@@ -33,12 +33,15 @@ func (e *Entry) Status(now time.Time) *events.Action {
 	return &status
 }
 
+// IdempotencyKey is the same in every attempt, in case one that was reported as
+// failed had run.
+func (e *Entry) IdempotencyKey(tenant vault.Key) string { return tenant.Digest("idempotency", e.Key) }
+
 // Release claims the action for one event, and pays for it.
 func (e *Entry) Release(l ledger.Ledger, tenant vault.Key, eventID string, charges []budget.Charge, now time.Time, timeout time.Duration) error {
 	e.Claim = events.Action{
 		State: events.Executing, Attempt: e.Claim.Attempt + 1, Deadline: now.Add(timeout).UTC(), ReleasedTo: eventID,
-		// The same in every attempt, in case one that was reported as failed had run.
-		IdempotencyKey: tenant.Digest("idempotency", e.Key),
+		IdempotencyKey: e.IdempotencyKey(tenant),
 	}
 	e.ReleasedAt, e.Charges, e.SealedResult = now, charges, nil
 	return budget.Pay(l, charges, now)

@@ -20,8 +20,8 @@ import (
 // Keys matches the ledger key of every action.
 const Keys = "action.*.*"
 
-// Key is the ledger key of a user's action. With the user "*" it matches the
-// actions of that id of all users.
+// Key is the ledger key of a user's action. With no user it is the prefix of
+// all users' actions of that id.
 func Key(tenant vault.Key, id, userRef string) string {
 	return "action." + tenant.Short("action", id) + "." + userRef[:min(len(userRef), 16)]
 }

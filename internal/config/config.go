@@ -19,13 +19,17 @@ import (
 
 const prefix = "INTERLOCK_"
 
+// BuiltInPolicy stands in place of a file for the policy that has no tools.
+const BuiltInPolicy = "(built-in)"
+
 // Config holds every setting. Each variable's name begins with INTERLOCK_.
 type Config struct {
 	// Data is the folder of the embedded set-up.
 	Data string `env:"DATA"`
-	// Listen is the address of the HTTP API.
-	Listen string `env:"LISTEN, default=127.0.0.1:8080"`
-	// Policy is the file that the control service starts with.
+	// Listen is the address of the HTTP API, and of health and metrics. Only a
+	// process with the gateway has one by default.
+	Listen string `env:"LISTEN"`
+	// Policy is the file that the control service starts with, or [BuiltInPolicy].
 	Policy string `env:"POLICY"`
 
 	NATSURL       string `env:"NATS_URL"`

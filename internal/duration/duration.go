@@ -26,14 +26,6 @@ func Parse(text string) (time.Duration, error) {
 	return d * scale, nil
 }
 
-// Or returns d, or fallback when d is not set.
-func (d Duration) Or(fallback time.Duration) time.Duration {
-	if d == 0 {
-		return fallback
-	}
-	return time.Duration(d)
-}
-
 func (d Duration) String() string { return time.Duration(d).String() }
 
 // MarshalText implements [encoding.TextMarshaler].

@@ -8,6 +8,7 @@ package node
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -22,10 +23,12 @@ import (
 
 // Node is one process's hold on the bus.
 type Node struct {
-	Config    config.Config
-	Bus       *bus.Bus
-	Vault     *vault.Vault
+	Config config.Config
+	Bus    *bus.Bus
+	Vault  *vault.Vault
+	// Routes answers on the bus, and HTTP on the process's own address.
 	Routes    *api.Server
+	HTTP      *http.ServeMux
 	View      *view.View
 	Journal   *journal.Journal
 	Telemetry *telemetry.Telemetry
@@ -37,7 +40,7 @@ type Node struct {
 // Open joins the bus, whose streams must exist. The services are those that
 // the node will run.
 func Open(ctx context.Context, cfg config.Config, b *bus.Bus, services ...string) (_ *Node, err error) {
-	n := &Node{Config: cfg, Bus: b, Routes: api.NewServer(b.Conn), Journal: journal.New(b)}
+	n := &Node{Config: cfg, Bus: b, Routes: api.NewServer(b.Conn), HTTP: http.NewServeMux(), Journal: journal.New(b)}
 	if n.Vault, err = vault.Open(ctx, b); err != nil {
 		return nil, err
 	}

@@ -49,6 +49,9 @@ type Budget struct {
 
 // Cost is what a call would spend. An error must refuse the call.
 func (b *Budget) Cost(f *Facts) (decimal.Decimal, error) {
+	if b.Of != Calls {
+		return decimal.Zero, nil
+	}
 	if b.program == nil {
 		return decimal.NewFromInt(1), nil
 	}

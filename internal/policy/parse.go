@@ -99,7 +99,7 @@ func (c *compiler) settings() {
 	p.Limits.Repeats = cmp.Or(p.Limits.Repeats, defaultRepeats)
 	p.Breaker.After = cmp.Or(p.Breaker.After, defaultBreakerAfter)
 	p.Context.MaxSensitivity = cmp.Or(p.Context.MaxSensitivity, "internal")
-	p.Approvals.TTL = duration.Duration(p.Approvals.TTL.Or(defaultApprovalTTL))
+	p.Approvals.TTL = cmp.Or(p.Approvals.TTL, defaultApprovalTTL)
 	c.withinHorizon(yamlv.Path{"approvals", "ttl"}, p.Approvals.TTL)
 	if at := (yamlv.Path{"approvals", "webhook"}); p.Approvals.Webhook != nil && len(c.endpoint(at, p.Approvals.Webhook)) > 0 {
 		c.Fail(at, "this address takes no {placeholders}")

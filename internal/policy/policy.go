@@ -75,9 +75,11 @@ const (
 	defaultToolCalls    = 500
 	defaultRepeats      = 25
 	defaultBreakerAfter = 10
-	defaultApprovalTTL  = time.Hour
-	defaultTimeout      = 2 * time.Minute
+	defaultApprovalTTL  = duration.Duration(time.Hour)
 )
+
+// DefaultTimeout is that of a tool that sets none.
+const DefaultTimeout = duration.Duration(2 * time.Minute)
 
 // Sensitivity is how much harm a piece of data can do outside.
 type Sensitivity string

@@ -61,7 +61,7 @@ type Tool struct {
 
 func (c *compiler) tool(at yamlv.Path, t *Tool) {
 	t.Approvers = cmp.Or(t.Approvers, 1)
-	t.Timeout = duration.Duration(t.Timeout.Or(defaultTimeout))
+	t.Timeout = cmp.Or(t.Timeout, DefaultTimeout)
 	c.withinHorizon(at.In("timeout"), t.Timeout)
 	var err error
 	if t.Schema != nil {

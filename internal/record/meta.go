@@ -15,16 +15,17 @@ const MoreValues = "more"
 
 // The types of the records that answer no event. Those that do have its type.
 const (
-	TypeKeyCreated    events.Type = "interlock.key.created.v1"
-	TypeKeyRevoked    events.Type = "interlock.key.revoked.v1"
-	TypePolicyApplied events.Type = "interlock.policy.applied.v1"
-	TypeKill          events.Type = "interlock.kill.v1"
-	TypeResume        events.Type = "interlock.resume.v1"
-	TypeApproval      events.Type = "interlock.approval.v1"
-	TypeActionSettled events.Type = "interlock.action.settled.v1"
-	TypeContentRead   events.Type = "interlock.content.read.v1"
-	TypeValueSought   events.Type = "interlock.value.sought.v1"
-	TypeSigningKey    events.Type = "interlock.signing.key.v1"
+	TypeKeyCreated       events.Type = "interlock.key.created.v1"
+	TypeKeyRevoked       events.Type = "interlock.key.revoked.v1"
+	TypePolicyApplied    events.Type = "interlock.policy.applied.v1"
+	TypePolicyRolledBack events.Type = "interlock.policy.rolledback.v1"
+	TypeKill             events.Type = "interlock.kill.v1"
+	TypeResume           events.Type = "interlock.resume.v1"
+	TypeApproval         events.Type = "interlock.approval.v1"
+	TypeActionSettled    events.Type = "interlock.action.settled.v1"
+	TypeContentRead      events.Type = "interlock.content.read.v1"
+	TypeValueSought      events.Type = "interlock.value.sought.v1"
+	TypeSigningKey       events.Type = "interlock.signing.key.v1"
 	// TypeUnreadable stands in for a message that should have been a record.
 	TypeUnreadable events.Type = "interlock.unreadable.v1"
 )

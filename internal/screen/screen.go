@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/inject"
+	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/scrub"
 	"github.com/interlock-guard/interlock/internal/step"
 )
@@ -45,6 +46,21 @@ func Memory(s *step.Step, text string) Screened {
 // Arguments gives a call's arguments as the record keeps them.
 func Arguments(s *step.Step, value []byte) []byte {
 	return []byte(note(s, "", s.Policy.Scrubber.JSON(value, scope(s, scrub.ToStore)), inject.Result{}).Stored)
+}
+
+// Shown gives a call's arguments as the model may see them.
+func Shown(s *step.Step, value []byte) []byte {
+	scrubbed := s.Policy.Scrubber.JSON(value, scope(s, scrub.ToModel))
+	if scrubbed.Blocked {
+		return []byte(scrubbed.Stored)
+	}
+	return []byte(scrubbed.Text)
+}
+
+// Note gives an operator's words as the record keeps them, for good and in the clear.
+func Note(text string) string {
+	text = policy.BuiltIn().Scrubber.Text(text, scrub.Scope{}).Stored
+	return strings.ToValidUTF8(text[:min(len(text), 1000)], "")
 }
 
 // Stored gives a text that a model wrote as the record keeps it.

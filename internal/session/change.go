@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/budget"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/provenance"
 )
@@ -66,7 +67,9 @@ type Read struct {
 	Tool        string          `json:"tool"`
 	Fingerprint string          `json:"fingerprint"`
 	Call        provenance.Call `json:"call,omitzero"`
-	ReleasedAt  time.Time       `json:"released_at"`
+	// Charges and ReleasedAt are kept until the result has settled its budgets.
+	Charges    []budget.Charge `json:"charges,omitempty"`
+	ReleasedAt time.Time       `json:"released_at,omitzero"`
 }
 
 // Breaker stops a session's side of the work. The zero value is lifted.

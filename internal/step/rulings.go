@@ -72,8 +72,12 @@ func (s *Step) Proceeds() bool { return s.decision(s.Policy.Observes()) == event
 
 // Objected reports whether a refusal or a hold has one of the codes.
 func (s *Step) Objected(codes ...events.Code) bool {
-	return slices.ContainsFunc(s.reasons, func(r events.Reason) bool { return slices.Contains(codes, r.Code) }) ||
-		slices.ContainsFunc(s.holds, func(h Hold) bool { return slices.Contains(codes, h.Code) })
+	return s.RefusedFor(codes...) || slices.ContainsFunc(s.holds, func(h Hold) bool { return slices.Contains(codes, h.Code) })
+}
+
+// RefusedFor reports whether a refusal has one of the codes.
+func (s *Step) RefusedFor(codes ...events.Code) bool {
+	return slices.ContainsFunc(s.reasons, func(r events.Reason) bool { return slices.Contains(codes, r.Code) })
 }
 
 func (r *rulings) decision(observing bool) events.Decision {
@@ -88,14 +92,17 @@ func (r *rulings) decision(observing bool) events.Decision {
 	return events.Allow
 }
 
-// grounds are the refusals and then the holds. With a deny the holds decide
-// nothing, but they show an analyst what else was wrong.
+// grounds are the reasons for the decision. A refusal leaves out the holds,
+// which would tell the model to seek an approval that cannot help.
 func (r *rulings) grounds() []events.Reason {
-	reasons := slices.Clone(r.reasons)
+	if r.refused {
+		return r.reasons
+	}
+	var reasons []events.Reason
 	for _, hold := range r.holds {
 		reasons = append(reasons, hold.Reason)
 	}
-	if r.duplicate && !r.stopped {
+	if r.duplicate {
 		reasons = append(reasons, events.Reason{
 			Code: events.CodeAlreadyReleased, Rule: "single-release",
 			Message: "This action was already released. Do not run it again; its state says how it stands.",

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -26,6 +27,9 @@ type Key struct {
 	Hash string `json:"hash"`
 }
 
+// NewSecret makes the secret of a key.
+func NewSecret() string { return "ilk_" + rand.Text() + rand.Text()[:14] }
+
 // HashKey gives the stored form of a secret. Secrets are random, so a fast hash
 // is enough.
 func HashKey(secret string) string {
@@ -39,6 +43,8 @@ type State struct {
 	Keys     map[string]Key // by hash
 	Policies Policies
 	Switches kill.Board
+	// StartPolicy is the version that the control service was last started with.
+	StartPolicy string
 }
 
 // Authenticate finds the holder of a secret.
@@ -55,7 +61,9 @@ func newState() *State {
 }
 
 func (s *State) clone() *State {
-	return &State{Seq: s.Seq, Keys: maps.Clone(s.Keys), Policies: maps.Clone(s.Policies), Switches: maps.Clone(s.Switches)}
+	next := *s
+	next.Keys, next.Policies, next.Switches = maps.Clone(s.Keys), maps.Clone(s.Policies), maps.Clone(s.Switches)
+	return &next
 }
 
 func (s *State) apply(act Act) {
@@ -66,6 +74,9 @@ func (s *State) apply(act Act) {
 		s.Switches.Set(*act.Switch)
 	case act.Policy != nil:
 		s.Policies[act.Policy.Tenant] = append(slices.Clip(s.Policies[act.Policy.Tenant]), act.Policy)
+		if act.Policy.AtStart {
+			s.StartPolicy = act.Policy.Version
+		}
 	case act.RollBack != nil:
 		stack := s.Policies[*act.RollBack]
 		s.Policies[*act.RollBack] = stack[:len(stack)-1]

@@ -1,0 +1,142 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/kill"
+	"github.com/interlock-guard/interlock/internal/record"
+	"github.com/interlock-guard/interlock/internal/screen"
+	"github.com/interlock-guard/interlock/internal/session"
+	"github.com/interlock-guard/interlock/internal/view"
+)
+
+var errNoSwitch = api.Errorf(http.StatusNotFound, "no such switch is active")
+
+func (c control) kill(ctx context.Context, caller api.Caller, want api.NewSwitch) (api.Flipped, error) {
+	flipped, err := switchFor(caller, want)
+	if err != nil {
+		return api.Flipped{}, err
+	}
+	seq, err := c.View.Write(ctx, func(*view.State) (*view.Act, record.Meta, error) {
+		return &view.Act{Switch: &flipped}, c.switchRecord(caller, record.TypeKill, flipped), nil
+	})
+	if err != nil {
+		return api.Flipped{}, err
+	}
+	if err := c.moveFences(ctx, flipped.Tenant, seq); err != nil {
+		// A LOG that takes no fence takes no release either.
+		slog.Warn("the kill holds, but LOG could not be fenced", "switch", flipped.ID, "error", err)
+	}
+	return c.confirm(ctx, seq, flipped)
+}
+
+func switchFor(caller api.Caller, want api.NewSwitch) (kill.Switch, error) {
+	s := kill.Switch{
+		ID: newID("ks_"), Tenant: caller.Tenant, Mark: kill.Mark{Scope: want.Scope, Target: want.Target},
+		Reason: screen.Note(want.Reason), By: caller.Name, CreatedAt: time.Now().UTC(),
+	}
+	if want.TTL > 0 {
+		s.ExpiresAt = s.CreatedAt.Add(time.Duration(want.TTL))
+	}
+	switch {
+	case !slices.Contains(kill.Scopes, s.Scope):
+		return s, api.Errorf(http.StatusBadRequest, "scope must be one of %v", kill.Scopes)
+	case s.Scope == kill.Global && !caller.Instance:
+		return s, api.Errorf(http.StatusForbidden, "only the instance's admin may stop all tenants")
+	case strings.TrimSpace(s.Reason) == "":
+		return s, api.Errorf(http.StatusBadRequest, "give a reason; it goes on record")
+	case s.Scope.Targeted() && (s.Target == "" || len(s.Target) > 4*maxName):
+		return s, api.Errorf(http.StatusBadRequest, "the scope %s needs a target: the name or id of what is to stop", s.Scope)
+	case s.Scope.Targeted():
+		return s, nil
+	}
+	// The other scopes stop a whole tenant's steps, which the target may name.
+	if s.Target != "" && s.Target != "*" {
+		if s.Scope == kill.Tenant && !caller.Sees(s.Target) {
+			return s, api.Errorf(http.StatusForbidden, "this key can stop only its own tenant")
+		}
+		if caller.Sees(s.Target) {
+			s.Tenant = s.Target
+		}
+	}
+	if s.Target = ""; s.Scope == kill.Global {
+		s.Tenant = ""
+	} else if s.Scope == kill.Tenant && s.Tenant == "" {
+		return s, api.Errorf(http.StatusBadRequest, "name the tenant as the target, or use the scope global")
+	}
+	return s, nil
+}
+
+func (c control) switchRecord(caller api.Caller, kind events.Type, s kill.Switch) record.Meta {
+	target := s.Target
+	if s.Scope == kill.User {
+		target = c.Vault.Root.Tenant(s.Tenant).UserRef(target)
+	}
+	meta := recordOf(caller, s.Tenant, kind, strings.TrimSpace(string(s.Scope)+" "+target))
+	meta.Rules, meta.Note = []string{s.ID}, s.Reason
+	if s.Scope == kill.Session {
+		meta.SessionID = s.Target
+	}
+	return meta
+}
+
+func (c control) moveFences(ctx context.Context, tenant string, seq uint64) error {
+	ctx, cancel := context.WithTimeout(ctx, view.Lease)
+	defer cancel()
+	var errs []error
+	for shard := range bus.Shard(bus.Shards) {
+		if tenant == "" || bus.HomeOf(tenant).Shard == shard {
+			errs = append(errs, c.Journal.MoveFence(ctx, shard, seq))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c control) confirm(ctx context.Context, seq uint64, s kill.Switch) (api.Flipped, error) {
+	confirmation, matched, err := c.View.Confirm(ctx, seq, s.Tenant, s.Mark)
+	return api.Flipped{Switch: s, Confirmation: confirmation, MatchedLastHour: matched}, err
+}
+
+func (c control) resume(ctx context.Context, caller api.Caller, which api.ByID) (api.Flipped, error) {
+	if token, ok := strings.CutPrefix(which.ID, session.BreakerPrefix); ok {
+		return c.liftBreaker(ctx, caller, token)
+	}
+	var lifted kill.Switch
+	seq, err := c.View.Write(ctx, func(state *view.State) (*view.Act, record.Meta, error) {
+		now := time.Now().UTC()
+		for _, lifted = range state.Switches.Active(now) {
+			if lifted.ID == which.ID && caller.Sees(lifted.Tenant) {
+				lifted.ExpiresAt = now
+				return &view.Act{Switch: &lifted}, c.switchRecord(caller, record.TypeResume, lifted), nil
+			}
+		}
+		return nil, record.Meta{}, errNoSwitch
+	})
+	if err != nil {
+		return api.Flipped{}, err
+	}
+	return c.confirm(ctx, seq, lifted)
+}
+
+// listSwitches also shows a tenant the switches that hold in all, since they
+// stop it; but not a user or a session, who may be another tenant's.
+func (c control) listSwitches(ctx context.Context, caller api.Caller, _ api.None) (api.Switches, error) {
+	state, err := c.View.Current(ctx, 0)
+	if err != nil {
+		return api.Switches{}, err
+	}
+	active := slices.DeleteFunc(state.Switches.Active(time.Now()), func(s kill.Switch) bool {
+		return !caller.Sees(s.Tenant) && (s.Tenant != "" || s.Scope == kill.User || s.Scope == kill.Session)
+	})
+	breakers, err := c.trippedBreakers(ctx, caller)
+	return api.Switches{Switches: append(active, breakers...)}, err
+}

@@ -1,0 +1,124 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/node"
+	"github.com/interlock-guard/interlock/internal/step"
+	"github.com/interlock-guard/interlock/internal/view"
+)
+
+// maxHeld bounds the bytes of the requests under way, and so the memory that
+// judging them takes.
+const maxHeld = 16 * step.MaxSize
+
+// handler serves an admitted request. It returns an error only while it has
+// written nothing.
+type handler func(w http.ResponseWriter, r *http.Request, caller api.Caller, body []byte) error
+
+// door admits requests: by address, key, rate and size.
+type door struct {
+	*node.Node
+	held *semaphore.Weighted
+
+	mu       sync.Mutex
+	limiters map[string]*rate.Limiter // by key id
+}
+
+func newDoor(n *node.Node) *door {
+	return &door{Node: n, held: semaphore.NewWeighted(maxHeld), limiters: map[string]*rate.Limiter{}}
+}
+
+func (d *door) guard(serve handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if err := d.admit(w, r, serve); err != nil {
+			api.WriteProblem(w, err)
+		}
+	})
+}
+
+func (d *door) admit(w http.ResponseWriter, r *http.Request, serve handler) error {
+	if d.blocked(r.RemoteAddr) {
+		return api.Errorf(http.StatusForbidden, "this address is blocked")
+	}
+	caller, err := d.authenticate(r)
+	if err != nil {
+		return err
+	}
+	if !d.limiter(caller.KeyID).Allow() {
+		return api.Errorf(http.StatusTooManyRequests, "this key may make %d requests a second", d.Config.RateLimit)
+	}
+	if r.ContentLength > step.MaxSize {
+		return step.TooLarge()
+	}
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	// Small requests are bounded by the queue, and a kill must get through.
+	if size := int64(len(body)); size > 64<<10 {
+		if !d.held.TryAcquire(size) {
+			return api.Errorf(http.StatusServiceUnavailable, "too many large requests are under way; send it again later")
+		}
+		defer d.held.Release(size)
+	}
+	return serve(w, r, caller, body)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, step.MaxSize))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, step.TooLarge()
+	} else if err != nil {
+		return nil, api.Errorf(http.StatusBadRequest, "the body broke off")
+	}
+	return body.Bytes(), nil
+}
+
+// blocked goes by the connection's own address: a header could say anything.
+func (d *door) blocked(remote string) bool {
+	if len(d.Config.Blocklist) == 0 {
+		return false
+	}
+	from, err := netip.ParseAddrPort(remote)
+	return err != nil || slices.ContainsFunc(d.Config.Blocklist, func(n config.Network) bool { return n.Contains(from.Addr().Unmap().WithZone("")) })
+}
+
+func (d *door) authenticate(r *http.Request) (api.Caller, error) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return api.Caller{}, api.Errorf(http.StatusUnauthorized, "send a key in the header Authorization: Bearer KEY")
+	}
+	state, err := d.View.Current(r.Context(), 0)
+	if err != nil {
+		return api.Caller{}, api.Errorf(http.StatusServiceUnavailable, "%v", view.ErrStale)
+	}
+	caller, ok := state.Authenticate(strings.TrimSpace(secret))
+	if !ok {
+		return caller, api.Errorf(http.StatusUnauthorized, "the key is unknown or revoked")
+	}
+	return caller, nil
+}
+
+func (d *door) limiter(keyID string) *rate.Limiter {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.limiters[keyID] == nil {
+		d.limiters[keyID] = rate.NewLimiter(rate.Limit(d.Config.RateLimit), d.Config.RateLimit)
+	}
+	return d.limiters[keyID]
+}
