@@ -4,7 +4,7 @@ package schemas
 
 import "embed"
 
-// FS holds events/*.json, policy.json and the sections under policy/.
+// FS holds the schemas of events, of a policy and its sections, and of its tests.
 //
-//go:embed events policy policy.json
+//go:embed events policy *.json
 var FS embed.FS
