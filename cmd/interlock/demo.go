@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/demo"
+	"github.com/interlock-guard/interlock/services"
+)
+
+type demoCmd struct {
+	Stay bool `help:"Keep running afterwards, to look around."`
+}
+
+func (c demoCmd) Run(ctx context.Context) (err error) {
+	// The demo takes no settings, so that it can touch no real data.
+	cfg := config.Defaults()
+	cfg.Listen = "127.0.0.1:0"
+	if cfg.Data, err = os.MkdirTemp("", "interlock-demo-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(cfg.Data)
+	instance, err := services.Up(ctx, cfg, os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer instance.Close()
+	if err := demo.Play(ctx, api.Client{URL: instance.URL, Key: instance.Local.AdminKey}, os.Stdout); err != nil {
+		return failure{err}
+	}
+	if c.Stay {
+		fmt.Printf("\nStill running at %s, until Ctrl-C. For other commands: export INTERLOCK_DATA=%s\n", instance.URL, cfg.Data)
+		<-ctx.Done()
+	}
+	return nil
+}

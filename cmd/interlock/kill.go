@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/duration"
+	"github.com/interlock-guard/interlock/internal/kill"
+)
+
+type killCmd struct {
+	remote
+	Scope  kill.Scope        `arg:"" help:"global, tenant, writes, agent, user, session, tool, server, model or egress."`
+	Target string            `arg:"" optional:"" help:"The name or id of what is to stop."`
+	Reason string            `required:"" help:"Why; it goes on record."`
+	TTL    duration.Duration `help:"Lifts the switch after this time, such as 30m."`
+}
+
+func (c killCmd) Run(ctx context.Context, cfg config.Config) error {
+	want := api.NewSwitch{Scope: c.Scope, Target: c.Target, Reason: c.Reason, TTL: c.TTL}
+	return call(ctx, cfg, c.remote, api.Kill, want, func(f api.Flipped) {
+		fmt.Printf("%s is on. It matches %d step(s) of the last hour.\n", f.ID, f.MatchedLastHour)
+		printConfirmation(f.Confirmation)
+	})
+}
+
+type resumeCmd struct {
+	remote
+	ID string `arg:"" help:"The id of the switch or breaker."`
+}
+
+func (c resumeCmd) Run(ctx context.Context, cfg config.Config) error {
+	return call(ctx, cfg, c.remote, api.Resume, api.ByID{ID: c.ID}, func(f api.Flipped) {
+		fmt.Println(f.ID, "is lifted.")
+		printConfirmation(f.Confirmation)
+	})
+}
+
+func printConfirmation(c api.Confirmation) {
+	if len(c.Confirmed) > 0 {
+		fmt.Println("Confirmed:", strings.Join(c.Confirmed, ", "))
+	}
+	if len(c.Missing) > 0 {
+		fmt.Println("Missing, and refusing everything until they are back:", strings.Join(c.Missing, ", "))
+	}
+}
+
+type switchesCmd struct{ remote }
+
+func (c switchesCmd) Run(ctx context.Context, cfg config.Config) error {
+	return call(ctx, cfg, c.remote, api.ListSwitches, api.None{}, func(list api.Switches) {
+		printTable(list.Switches, "No switch is on.", "ID TENANT SCOPE TARGET SINCE UNTIL BY REASON", func(s kill.Switch) []string {
+			return []string{s.ID, s.Tenant, string(s.Scope), s.Target, when(s.CreatedAt), when(s.ExpiresAt), s.By, s.Reason}
+		})
+	})
+}

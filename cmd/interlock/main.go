@@ -1,0 +1,82 @@
+// Command interlock is a security pipeline for LLM agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/engine"
+	"github.com/interlock-guard/interlock/services"
+)
+
+// commands has a file each. A command's Run method may take a context.Context
+// and a config.Config.
+type commands struct {
+	Demo demoCmd `cmd:"" help:"Play the refund story against the real services, and verify the lake."`
+	Up   upCmd   `cmd:"" help:"Run everything, on embedded NATS and ClickHouse."`
+	Run  runCmd  `cmd:"" help:"Run one service on INTERLOCK_NATS_URL and INTERLOCK_CLICKHOUSE_URL."`
+
+	Key       keyCmd       `cmd:"" help:"Create, list and revoke API keys."`
+	Policy    policyCmd    `cmd:"" help:"Check, test, apply and roll back policies."`
+	Approvals approvalsCmd `cmd:"" help:"List, show and answer approvals."`
+	Actions   actionsCmd   `cmd:"" help:"List and resolve actions whose outcome is unknown."`
+
+	Kill     killCmd     `cmd:"" help:"Flip a kill switch."`
+	Resume   resumeCmd   `cmd:"" help:"Lift a kill switch or a tripped breaker."`
+	Switches switchesCmd `cmd:"" help:"List kill switches and tripped breakers."`
+}
+
+// Exit codes. 1 always means that a check ran and failed, so that a script can
+// tell tampering or a failed test from not having been able to look.
+const (
+	exitFailed = 1
+	exitError  = 2
+)
+
+// failure is the error of a check that ran and failed.
+type failure struct{ error }
+
+func main() {
+	engine.RunChild()
+	err := run(os.Args[1:])
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "interlock:", err)
+	if _, failed := errors.AsType[failure](err); failed {
+		os.Exit(exitFailed)
+	}
+	os.Exit(exitError)
+}
+
+func run(args []string) error {
+	parser := kong.Must(&commands{}, kong.Name("interlock"), kong.Description("A security pipeline for LLM agents."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Vars{"services": strings.Join(services.Names(), ", ")})
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w; see --help", err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	cfg, err := config.Load(ctx)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: cfg.LogLevel})))
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(cfg)
+}
