@@ -27,6 +27,10 @@ type Turn struct {
 	ActionID  string          `json:"action_id,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	Result    json.RawMessage `json:"result,omitzero"`
+	// Stream names a streamed output. It is Incomplete if it broke off, is still
+	// under way, or goes on in the next page.
+	Stream     string `json:"stream,omitempty"`
+	Incomplete bool   `json:"incomplete,omitzero"`
 }
 
 // History is a page of turns, in order.

@@ -50,6 +50,7 @@ type Tool struct {
 	Budget       *Budget           `json:"budget"`
 	Timeout      duration.Duration `json:"timeout"`
 	Audit        []string          `json:"audit"`
+	Expose       []string          `json:"expose"`
 
 	Name string `json:"-"`
 	// Shape is nil for a tool with no schema.

@@ -85,6 +85,9 @@ type Meta struct {
 	// Approver names who answered, comma-separated.
 	Approver string `json:"approver,omitempty"`
 
+	// Stream is set for a piece of a streamed output.
+	Stream *Piece `json:"stream,omitzero"`
+
 	// Sources are the context items of the step.
 	Sources []Source `json:"sources,omitempty"`
 	// ValueDigests stand for the addresses, links and ids in the step, so that
@@ -108,6 +111,14 @@ type Meta struct {
 	// ContentDigest is the hex SHA-256 of the sealed content, so that the
 	// content can expire while the proof of the record holds.
 	ContentDigest string `json:"content_digest,omitempty"`
+}
+
+// Piece places an output in its stream. A stream with no last piece broke off.
+type Piece struct {
+	ID string `json:"id"`
+	// Offset is how many bytes came before the piece.
+	Offset int  `json:"offset"`
+	Last   bool `json:"last,omitzero"`
 }
 
 // Source is a context item on record.

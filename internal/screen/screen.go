@@ -25,32 +25,31 @@ type Screened struct {
 // ToModel screens a text that the model is about to read. path locates it in
 // the event's data, where there are several.
 func ToModel(s *step.Step, text string, channel inject.Channel, path string) Screened {
-	return note(s, path, s.Policy.Scrubber.Text(text, scope(s, scrub.ToModel)), detected(s, s.Policy.Detector.Scan(text, channel)))
+	return note(s, path, scrubText(s, text, scrub.ToModel), detected(s, s.Policy.Detector.Scan(text, channel)))
 }
 
 // Result screens the JSON that a tool returned.
 func Result(s *step.Step, value []byte) Screened {
-	return note(s, "", s.Policy.Scrubber.JSON(value, scope(s, scrub.ToModel)), detected(s, s.Policy.Detector.ScanJSON(value)))
-}
-
-// ToUser screens what the model wants to say.
-func ToUser(s *step.Step, text string) Screened {
-	return note(s, "", s.Policy.Scrubber.Text(text, scope(s, scrub.ToUser)), inject.Result{})
+	return note(s, "", scrubJSON(s, value, scrub.ToModel), detected(s, s.Policy.Detector.ScanJSON(value)))
 }
 
 // Memory screens a text that is to be kept, and read by the model later.
 func Memory(s *step.Step, text string) Screened {
-	return note(s, "", s.Policy.Scrubber.Text(text, scope(s, scrub.ToStore)), detected(s, s.Policy.Detector.Scan(text, inject.Content)))
+	scrubbed := scrubText(s, text, scrub.ToStore)
+	// In a later session, the same token would stand for another value.
+	scrubbed.Text, scrubbed.Stored = scrub.Unnumbered(scrubbed.Text), scrub.Unnumbered(scrubbed.Stored)
+	return note(s, "", scrubbed, detected(s, s.Policy.Detector.Scan(text, inject.Content)))
 }
 
 // Arguments gives a call's arguments as the record keeps them.
 func Arguments(s *step.Step, value []byte) []byte {
-	return []byte(note(s, "", s.Policy.Scrubber.JSON(value, scope(s, scrub.ToStore)), inject.Result{}).Stored)
+	return []byte(note(s, "", scrubJSON(s, value, scrub.ToStore), inject.Result{}).Stored)
 }
 
 // Shown gives a call's arguments as the model may see them.
 func Shown(s *step.Step, value []byte) []byte {
-	scrubbed := s.Policy.Scrubber.JSON(value, scope(s, scrub.ToModel))
+	// With no way to number them, values that the model spelled out are masked.
+	scrubbed := s.Policy.Scrubber.JSON(value, scrub.Scope{Direction: scrub.ToModel})
 	if scrubbed.Blocked {
 		return []byte(scrubbed.Stored)
 	}
@@ -65,7 +64,7 @@ func Note(text string) string {
 
 // Stored gives a text that a model wrote as the record keeps it.
 func Stored(s *step.Step, text string) string {
-	return s.Policy.Scrubber.Text(text, scope(s, scrub.ToStore)).Stored
+	return scrubText(s, text, scrub.ToStore).Stored
 }
 
 // ID masks the secrets and e-mail addresses in an id that goes on record in the
@@ -86,17 +85,6 @@ func ID(s *step.Step, id string) string {
 func (t Screened) RefuseBlocked(s *step.Step) {
 	if t.BlockedBy != "" {
 		s.Refuse(events.CodeSensitiveData, t.BlockedBy, "The text holds data of the type "+t.BlockedBy+", which the policy does not let pass. Leave it out.")
-	}
-}
-
-func scope(s *step.Step, direction scrub.Direction) scrub.Scope {
-	return scrub.Scope{
-		Direction: direction,
-		Given:     func(v scrub.Value) bool { return s.Tracker().Gave(v.Type, v.Text) },
-		Digest: func(text string) []byte {
-			digest := s.Key.Derive("pseudonym", text)
-			return digest[:]
-		},
 	}
 }
 

@@ -1,7 +1,6 @@
 package scrub
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -161,22 +160,4 @@ func (k *keySet) distinct(str normal.String, key string) string {
 		}
 		key += " (" + strconv.Itoa(k.counts[object+key]) + ")"
 	}
-}
-
-var tokenForm = regexp.MustCompile(`\[[A-Z][A-Z0-9_]*_[1-9][0-9]*\]`)
-
-// Restore puts real values back into a call's arguments. valueOf gets each
-// [Token] in them; one that it does not know stays as it is.
-func Restore(arguments []byte, valueOf func(token string) (string, bool)) ([]byte, error) {
-	return normal.Rewrite(arguments, func(str normal.String) string {
-		if str.Key || !strings.Contains(str.Text, "[") {
-			return str.Text
-		}
-		return tokenForm.ReplaceAllStringFunc(str.Text, func(token string) string {
-			if value, ok := valueOf(token); ok {
-				return value
-			}
-			return token
-		})
-	})
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/interlock-guard/interlock/internal/sensitive"
 )
 
-// Token is the reversible pseudonym of a session's nth value of the type.
-func Token(kind string, n int) string { return sensitive.Numbered(kind, n) }
-
 // rewrite returns text as the caller and as the store get it, and adds the matches
 // to r. If the caller's text is to be searched again, moved learns how its offsets shift.
 func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, r *Result, moved func(in, out int)) (sent, stored string) {

@@ -35,6 +35,8 @@ type Change struct {
 	Called  []string        `json:"called,omitempty"`
 	Reads   map[string]Read `json:"reads,omitempty"`
 	Breaker *Breaker        `json:"breaker,omitzero"`
+
+	Redaction Redaction `json:"redaction,omitzero"`
 }
 
 // Owner is whom a session belongs to, and the agent that opened it.

@@ -35,6 +35,8 @@ type State struct {
 	// Reads are by the digest of their action id.
 	Reads   map[string]Read
 	Breaker Breaker
+
+	Redaction Redaction
 }
 
 // Answer says where the record of an event is.
@@ -74,6 +76,7 @@ func (s *State) Apply(c *Change, seq uint64) {
 	s.Flagged = s.Flagged || c.Flagged
 	s.Past.Read = s.Past.Read.Max(c.Read)
 	s.Provenance.Apply(c.Provenance)
+	s.Redaction.apply(c.Redaction)
 	for _, tool := range c.Called {
 		put(&s.Past.Called, tool, true)
 	}
@@ -87,13 +90,14 @@ func (s *State) With(heritage *Change) *State {
 	next := *s
 	next.Past.Called, next.Provenance = maps.Clone(s.Past.Called), provenance.State{}
 	next.Provenance.Apply(s.Provenance.Snapshot())
+	next.Redaction.Aliases = maps.Clone(s.Redaction.Aliases)
 	next.Apply(heritage, 0)
 	return &next
 }
 
 // Size estimates the bytes that the state takes.
 func (s *State) Size() int {
-	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 32*s.Provenance.Len()
+	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 32*s.Provenance.Len() + s.Redaction.size()
 	if s.Plan != nil {
 		size += 300 * len(s.Plan.Steps)
 	}

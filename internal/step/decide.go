@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime/debug"
 	"slices"
 
@@ -122,6 +123,7 @@ func (s *Step) inherit() {
 	own := s.Session
 	s.Change = *s.Heritage
 	s.Change.Provenance = slices.Clip(s.Change.Provenance)
+	s.Change.Redaction.Aliases = maps.Clone(s.Change.Redaction.Aliases)
 	turn := *s.Heritage.Turn
 	if own.Opened() && own.Turn.Number == turn.Number {
 		turn.Calls, turn.Tokens, turn.Strikes = max(turn.Calls, own.Turn.Calls), max(turn.Tokens, own.Turn.Tokens), own.Turn.Strikes

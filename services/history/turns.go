@@ -34,20 +34,33 @@ func (t turns) page(ctx context.Context, c api.Caller, q api.HistoryQuery) (api.
 	}
 	home, size := bus.HomeOf(tenant), 0
 	subject := home.Session(t.Vault.Root.Tenant(tenant).Session(q.Session))
+	// The pieces of a stream join the turn of its first.
+	streams, texts := map[string]int{}, map[int][]byte{}
 	err = t.Bus.Scan(ctx, home.Stream(), subject, q.After, func(stored bus.Stored) error {
 		turn, err := t.turn(ctx, stored.Data)
 		if turn == nil {
 			return err
 		}
+		if first, ok := streams[turn.Stream]; ok && size <= maxPageBytes {
+			texts[first], size = append(texts[first], turn.Text...), size+len(stored.Data)
+			page.Turns[first].Incomplete = turn.Incomplete
+			return nil
+		}
 		if len(page.Turns) == cmp.Or(q.Limit, maxPage) || size > maxPageBytes {
 			page.Next = stored.Seq - 1
 			return errPageFull
+		}
+		if turn.Stream != "" {
+			streams[turn.Stream], texts[len(page.Turns)] = len(page.Turns), []byte(turn.Text)
 		}
 		page.Turns, size = append(page.Turns, *turn), size+len(stored.Data)
 		return nil
 	})
 	if errors.Is(err, errPageFull) {
 		err = nil
+	}
+	for first, text := range texts {
+		page.Turns[first].Text = string(text)
 	}
 	return page, err
 }
@@ -75,8 +88,12 @@ func (t turns) turn(ctx context.Context, message []byte) (*api.Turn, error) {
 	if errors.Is(err, vault.ErrErased) {
 		return nil, nil
 	}
-	return &api.Turn{
+	turn := &api.Turn{
 		Record: meta.ID, Time: meta.Time, Type: meta.Type, TurnID: meta.TurnID, Tool: meta.Tool, ActionID: meta.ActionID,
 		Text: content.Text, Arguments: content.Arguments, Result: content.Result,
-	}, err
+	}
+	if piece := meta.Stream; piece != nil {
+		turn.Stream, turn.Incomplete = piece.ID, !piece.Last
+	}
+	return turn, err
 }

@@ -1,6 +1,7 @@
 package toolgate
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -68,7 +69,10 @@ func readCall(s *step.Step) (*call, error) {
 	if data.Arguments == nil {
 		data.Arguments = []byte("{}")
 	}
-	c := &call{Step: s, id: data.ActionID, name: data.Tool, sent: data.Arguments, arguments: data.Arguments}
+	c := &call{Step: s, id: data.ActionID, name: data.Tool, sent: data.Arguments}
+	if c.arguments, err = screen.Restored(s, c.sent); err != nil {
+		return nil, err
+	}
 	if c.values, err = decodeObject(c.arguments); err != nil {
 		return nil, err
 	}
@@ -80,8 +84,13 @@ func readCall(s *step.Step) (*call, error) {
 	}
 	s.Meta.Tool, s.Meta.ActionID, s.Meta.ArgsDigest = c.tool.Name, screen.ID(s, c.id), c.fingerprint
 	s.Verdict.Arguments, s.Content.Arguments = c.arguments, screen.Arguments(s, c.arguments)
+	// A value that the model knows by a token goes on record as the token.
+	sent := c.values
+	if !bytes.Equal(c.sent, c.arguments) {
+		sent, _ = decodeObject(c.sent) // it has the shape of the arguments
+	}
 	for _, name := range c.tool.Audit {
-		if value, ok := c.values[name]; ok {
+		if value, ok := sent[name]; ok {
 			if s.Meta.Audit == nil {
 				s.Meta.Audit = map[string]string{}
 			}

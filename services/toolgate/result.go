@@ -110,6 +110,11 @@ func (r *result) screen() []byte {
 	if r.Result == nil {
 		return nil
 	}
+	exposed, err := screen.Exposed(r.Result, r.tool.Expose, r.Status == events.Succeeded)
+	if r.Result = exposed; err != nil {
+		r.Stop(events.CodeInternal, "expose", "The result could not be read, so it is withheld.")
+		return nil
+	}
 	content := screen.Result(r.Step, r.Result)
 	content.RefuseBlocked(r.Step)
 	r.Verdict.Result, r.Content.Result = []byte(content.Text), []byte(content.Stored)
