@@ -34,8 +34,8 @@ func TestAStreamEqualsTheWhole(t *testing.T) {
 	t.Parallel()
 	tn := newTenant(t, "")
 	s := tn.session("li")
-	const reply = "<think>hm</think>手机13800138000，card " + testCard + " ![a][r]\n\n[r]: https://evil.example/?d=1\n`<b onclick=x>` 👍"
-	const want = "手机[PHONE_NUMBER]，card [CREDIT_CARD] ![a][r]\n\n(image removed)\n`<b onclick=x>` 👍"
+	const reply = "<think>hm</think>手机13800138000，card " + testCard + " ![a][r]\n\n[r]: https://evil.example/?d=1\n\n`<b onclick=x>` 👍"
+	const want = "手机[PHONE_NUMBER]，card [CREDIT_CARD] ![a][r]\n\n(image removed)\n\n`<b onclick=x>` 👍"
 	s.output(reply).hasText(want)
 	equal(t, s.stream(strings.Split(reply, "")...), want)
 	turns := tn.historyOf(s)
@@ -58,7 +58,7 @@ func TestHarmlessWordsArriveAtOnceAndNeedNoRecords(t *testing.T) {
 	}
 	equal(t, tn.historyOf(s)[0].Incomplete, true)
 	s.send(events.Output{Carry: carry}).allowed().hasText("")
-	equalList(t, tn.lake("JSONExtractInt(meta, 'stream', 'offset'), JSONExtractBool(meta, 'stream', 'last')", "type = 'interlock.output.v1'"), "0\t0", "2700\t1")
+	equalList(t, tn.lake("JSONExtractInt(leaf, 'stream', 'offset'), JSONExtractBool(leaf, 'stream', 'last')", "type = 'interlock.output.v1'"), "0\t0", "2700\t1")
 	turn := tn.historyOf(s)[0]
 	equal(t, turn.Text, whole)
 	equal(t, turn.Incomplete, false)
