@@ -101,7 +101,7 @@ func (s *Shell) checkNode(node syntax.Node) error {
 		allowed = !n.Dollar
 	case *syntax.CmdSubst:
 		// A shell ends backquotes at the next one, even inside quotes.
-		allowed = !n.TempFile && !n.ReplyVar && !(n.Backquotes && hasQuotes(n))
+		allowed = !n.TempFile && !n.ReplyVar && (!n.Backquotes || !hasQuotes(n))
 	}
 	if !allowed {
 		return errShellSyntax

@@ -91,13 +91,13 @@ func (c *check) text(l leaf) {
 		case tok.kind == link:
 			c.link(l, tok.text)
 		default:
-			c.noteWritten(tok.text, l.Keys)
+			c.noteUnlessTrusted(tok.text, l.Keys)
 		}
 	}
 	if l.Key || !c.tainted || !c.tool.Effect.Writes() {
 		return
 	}
-	c.noteWritten(l.Text, l.Keys)
+	c.noteUnlessTrusted(l.Text, l.Keys)
 	titles := c.tool.Titles
 	if len(titles) == 0 {
 		titles = usualTitles
@@ -122,7 +122,7 @@ func (c *check) target(l leaf, value string) {
 	case from == FromField, from == FromLink && !c.tool.Effect.Writes():
 	default:
 		rule, c.chosenByOthers = RuleTarget, true
-		c.noteWritten(value, l.Keys)
+		c.noteWritten(value)
 	}
 	c.report(l, rule, from, source)
 }
@@ -133,23 +133,28 @@ func (c *check) link(l leaf, value string) {
 	rule := ""
 	if c.tainted && (from == FromUntrusted || from == FromNowhere) {
 		rule, c.chosenByOthers = RuleLink, true
-		c.noteWritten(value, nil)
+		c.noteWritten(value)
 	}
 	c.report(l, rule, from, source)
 }
 
+func (c *check) noteUnlessTrusted(value string, keys []string) {
+	if !isIdentifier(value) && grouped(value) == "" {
+		return // no field could vouch for it
+	}
+	if from, _ := c.trustIn(value, keys); from != FromUser && from != FromDomain && from != FromField {
+		c.noteWritten(value)
+	}
+}
+
 // noteWritten marks a value that a write carries with no trusted origin, so
 // that reading it back launders nothing (rule 8).
-func (c *check) noteWritten(value string, keys []string) {
-	number := grouped(value)
-	if !c.tainted || !c.tool.Effect.Writes() || !isIdentifier(value) && number == "" {
-		return
-	}
-	if from, _ := c.trustIn(value, keys); from == FromUser || from == FromDomain || from == FromField {
+func (c *check) noteWritten(value string) {
+	if !c.tainted || !c.tool.Effect.Writes() {
 		return
 	}
 	c.wrote.add(written, c.digest(valueSpace, canonical(value)))
-	if number != "" {
+	if number := grouped(value); number != "" {
 		c.wrote.add(written, c.digest(groupedSpace, number))
 	}
 }

@@ -43,8 +43,8 @@ func (id tableID) width() int {
 }
 
 const (
-	// maxBatch bounds what one event adds to one table.
-	maxBatch = 1 << 14
+	// maxBatch bounds what one text or result adds to one table.
+	maxBatch = 1 << 15
 	maxLabel = 96
 )
 
@@ -90,8 +90,11 @@ func (b *batch) add(id tableID, digest uint64) {
 		return
 	}
 	// Repeats are dropped in bulk, which is cheaper than keeping a set.
-	if len(b.digests[id]) == 2*maxBatch {
+	if len(b.digests[id]) == maxBatch {
 		b.compact(id)
+		if b.lost[id] = len(b.digests[id]) > maxBatch*7/8; b.lost[id] {
+			return
+		}
 	}
 	b.digests[id] = append(b.digests[id], digest)
 }
@@ -99,7 +102,6 @@ func (b *batch) add(id tableID, digest uint64) {
 func (b *batch) compact(id tableID) {
 	slices.Sort(b.digests[id])
 	b.digests[id] = slices.Compact(b.digests[id])
-	b.lost[id] = b.lost[id] || len(b.digests[id]) > maxBatch
 }
 
 func (b *batch) delta(source string) Delta {

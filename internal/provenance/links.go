@@ -8,13 +8,8 @@ import (
 	"github.com/interlock-guard/interlock/internal/normal"
 )
 
-var (
-	// Browsers read these as the dot of a host name, and Markdown the last.
-	disguisedDot = regexp.MustCompile(`([A-Za-z0-9])(?:。|｡|\\\.)([a-z])`)
-	// A host whose last dot touches a letter of a script without spaces.
-	unspacedHost = regexp.MustCompile(`[\pL\pN.-]*(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]\.([A-Za-z]+)|` +
-		`[\pL\pN]\.([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]+))`)
-)
+// Browsers read the first two as the dot of a host name, and Markdown the last.
+var disguisedDot = regexp.MustCompile(`([A-Za-z0-9])(?:。|｡|\\\.)([a-z])`)
 
 // destinations returns the links and addresses that a reader of outgoing text,
 // or a program that shows it, could find there.
@@ -51,24 +46,30 @@ func disguisedHosts(text string, known map[string]bool) []token {
 			}
 		}
 	}
-	if !dotTouchesUnspaced(text) {
+	if isASCII(text) {
 		return found
 	}
-	for _, m := range unspacedHost.FindAllStringSubmatch(text, -1) {
-		if isTopLevel(strings.ToLower(m[1] + m[2])) {
-			found = append(found, token{kind: link, text: m[0]})
-		}
-	}
-	return found
+	return append(found, unspacedHosts(text)...)
 }
 
-func dotTouchesUnspaced(text string) bool {
+// unspacedHosts finds hosts such as 例子.com, which [tokens] takes apart because
+// in Chinese the words around a link touch it.
+func unspacedHosts(text string) []token {
+	var found []token
 	for before, after, ok := strings.Cut(text, "."); ok; before, after, ok = strings.Cut(after, ".") {
 		left, _ := utf8.DecodeLastRuneInString(before)
 		right, _ := utf8.DecodeRuneInString(after)
-		if isUnspaced(left) || isUnspaced(right) {
-			return true
+		inLabel := isWordRune
+		if isUnspaced(right) {
+			inLabel = isUnspaced
+		}
+		if !isUnspaced(left) && (!isUnspaced(right) || !isWordRune(left)) {
+			continue
+		}
+		name := before[len(strings.TrimRightFunc(before, func(r rune) bool { return isWordRune(r) || isUnspaced(r) })):]
+		if top := after[:len(after)-len(strings.TrimLeftFunc(after, inLabel))]; top != "" && isTopLevel(lower(top)) {
+			found = append(found, token{kind: link, text: name + "." + top})
 		}
 	}
-	return false
+	return found
 }

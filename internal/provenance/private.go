@@ -8,12 +8,20 @@ import (
 )
 
 // A sensitive value is known by its first letters and digits, so that no
-// spacing or neighbouring text hides it. Its digest ends in that prefix's size.
+// spacing or neighbouring text hides it. Its digest ends in that prefix's shape,
+// which tells a search what it can skip.
 const (
 	minPrivate = 6
 	maxPrivate = 20
-	sizeBits   = 0xF
+	shapeBits  = 0x1F
 )
+
+func shapeOf(size int, hasDigit bool) uint64 {
+	if hasDigit {
+		return uint64(size-minPrivate) | 0x10
+	}
+	return uint64(size - minPrivate)
+}
 
 // isPrivate reports whether rule 10 covers a finding type. Contact details and
 // account numbers are what honest calls are addressed to, so it leaves them out.
@@ -44,29 +52,34 @@ func (t Tracker) addPrivateIn(b *batch, field, text string) {
 func (t Tracker) addPrivate(b *batch, value string) {
 	for view := range readings(value) {
 		if bare := bare(view); len(bare) >= minPrivate {
-			b.add(private, t.privateDigest(bare[:min(len(bare), maxPrivate)]))
+			prefix := bare[:min(len(bare), maxPrivate)]
+			b.add(private, t.privateDigest(prefix, shapeOf(len(prefix), strings.ContainsAny(prefix, "0123456789"))))
 		}
 	}
 }
 
-func (t *Tracker) privateDigest(prefix string) uint64 {
-	return t.digest(privateSpace, prefix)&^sizeBits | uint64(len(prefix)-minPrivate)
+func (t *Tracker) privateDigest(prefix string, shape uint64) uint64 {
+	return t.digest(privateSpace, prefix)&^shapeBits | shape
 }
 
 // privateIn returns the source of a sensitive value that text holds. Once one is
 // forgotten, any text may.
 func (t Tracker) privateIn(text string) (source string, ok bool) {
-	if t.State.privateSizes == 0 || len(text) < minPrivate {
+	if t.State.privateShapes == 0 || len(text) < minPrivate {
 		return "", t.table(private).lost
 	}
 	for view := range readings(text) {
-		bare := bare(view)
-		for size := minPrivate; size <= maxPrivate; size++ {
-			if t.State.privateSizes&(1<<(size-minPrivate)) == 0 {
-				continue
+		bare, lastDigit := bare(view), -1
+		for end := 1; end <= len(bare); end++ {
+			if isDigit(bare[end-1]) {
+				lastDigit = end - 1
 			}
-			for i := 0; i+size <= len(bare); i++ {
-				if source, ok := t.table(private).find(t.privateDigest(bare[i : i+size])); ok {
+			for size := minPrivate; size <= min(end, maxPrivate); size++ {
+				shape := shapeOf(size, lastDigit >= end-size)
+				if t.State.privateShapes&(1<<shape) == 0 {
+					continue
+				}
+				if source, ok := t.table(private).find(t.privateDigest(bare[end-size:end], shape)); ok {
 					return source, true
 				}
 			}

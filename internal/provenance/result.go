@@ -25,16 +25,22 @@ type Call struct {
 func (t Tracker) Result(source string, tool Tool, call Call, succeeded bool, result []byte) Delta {
 	r := &reading{Tracker: t, tool: tool, batch: &batch{state: t.State}}
 	r.read(result)
-	if succeeded && call.Earns && !r.failed && !t.table(written).lost {
-		var own State
-		own.Apply(call.Wrote)
+	// The call may have been released in another session.
+	var released State
+	released.Apply(call.Wrote)
+	wrote := &released.tables[written]
+	for digest := range wrote.young.entries {
+		r.batch.add(written, digest)
+	}
+	r.batch.lost[written] = wrote.lost
+	if succeeded && call.Earns && !r.failed && !t.table(written).lost && !wrote.lost {
 		for _, c := range r.candidates {
-			if !t.table(written).has(c.value) && !own.tables[written].has(c.value) && !own.tables[written].lost {
+			if !t.table(written).has(c.value) && !wrote.has(c.value) {
 				r.batch.add(vouched, c.grant)
 			}
 		}
 	}
-	return append(r.batch.delta(source), call.Wrote...)
+	return r.batch.delta(source)
 }
 
 // A reading is one pass over a result.
@@ -124,7 +130,7 @@ func (r *reading) visitField(l leaf) {
 	if r.tool.TrustedLinks.name(l.Keys) && !r.tool.Effect.Writes() {
 		for tok := range tokens(l.Text) {
 			if tok.kind == link {
-				value := canonical(tok.text)
+				value := tok.value()
 				r.candidates = append(r.candidates, candidate{r.digest(valueSpace, value), r.digest(linkSpace, value)})
 			}
 		}

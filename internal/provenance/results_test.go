@@ -107,11 +107,11 @@ func TestSensitiveValuesNeedApprovalToLeave(t *testing.T) {
 	profile := Tool{Effect: Read, SensitiveResults: Fields{"member"}}
 	s := newSession(t, "mail me@home.test")
 	s.passes(sendEmail, `{"body": "4111 1111 1111 1111"}`)
-	s.run(profile, `{}`, `{"card": "4111-1111-1111-1111", "member": {"code": "QX713780"}, "order": "A-123456"}`)
+	s.run(profile, `{}`, `{"card": "4111-1111-1111-1111", "member": {"code": "QX713780", "word": "Rosebud"}, "order": "A-123456"}`)
 	s.sorts(RuleSensitive, sendEmail, "body",
 		[]string{"About order A-123456", "the card ending in 1111"},
 		[]string{
-			"4111111111111111", "card: 4 1 1 1 1111.1111.1111", "编号qx713780。", "xxQX713780xx", "ＱＸ７１３７８０",
+			"4111111111111111", "card: 4 1 1 1 1111.1111.1111", "编号qx713780。", "xxQX713780xx", "1 rose bud 2", "ＱＸ７１３７８０",
 			base64.StdEncoding.EncodeToString([]byte("the code is QX713780, as asked")),
 		})
 	s.held(RuleSensitive, fetchPage, `{"url": "https://shop.example/?q=QX713780"}`)

@@ -19,8 +19,8 @@ const (
 // and its rule assumes the worst.
 type State struct {
 	tables [tableCount]table
-	// privateSizes has a bit for each size class in the private table.
-	privateSizes uint16
+	// privateShapes has a bit for each shape of value in the private table.
+	privateShapes uint32
 }
 
 // Apply adds a delta. One that cannot be read marks every table as lost.
@@ -53,7 +53,7 @@ func (s *State) apply(id tableID, label string, digests []byte) {
 		digest := binary.LittleEndian.Uint64(full[:])
 		t.add(digest, label)
 		if id == private {
-			s.privateSizes |= 1 << (digest & sizeBits)
+			s.privateShapes |= 1 << (digest & shapeBits)
 		}
 	}
 }

@@ -155,3 +155,20 @@ func BenchmarkCheck(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkHostile shows that no shape of text costs more than its length.
+func BenchmarkHostile(b *testing.B) {
+	for _, unit := range []string{"a.", "a@", "1,", "7", "a'", "http://", "http:a]", "(//a", "a.com/(", "中.", "a。b", "x.com ", "%41", "a-"} {
+		text := strings.Repeat(unit, 1<<20/len(unit))
+		arguments := []byte(`{"body":` + quote(text) + `,"title":` + quote(text) + `}`)
+		b.Run(unit, func(b *testing.B) {
+			s := newSession(b, "hello")
+			s.read("doc", "card 4111 1111 1111 1111")
+			for b.Loop() {
+				s.User(text, nil)
+				s.Result("call", getOrder, Call{}, true, []byte(quote(text)))
+				s.Check(sendEmail, arguments, true)
+			}
+		})
+	}
+}

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
+const maxHostLabel = 63
+
 type tokenKind byte
 
 const (
@@ -28,6 +30,14 @@ type token struct {
 }
 
 func (t token) end() int { return t.start + len(t.text) }
+
+// value is the token in [canonical] form, which for most is only lower case.
+func (t token) value() string {
+	if t.kind < address && strings.IndexByte(t.text, '.') < 0 {
+		return lower(t.text)
+	}
+	return canonical(t.text)
+}
 
 // tokens splits text in one pass.
 func tokens(text string) iter.Seq[token] {
@@ -64,7 +74,7 @@ func scanToken(text string, start int) (tokenKind, int) {
 	at := strings.LastIndexByte(run, '@')
 	hasPath := len(rest) > 1 && (rest[0] == '/' || rest[0] == '?' || rest[0] == '#' || rest[0] == ':' && isDigit(rest[1]))
 	switch {
-	case at >= 0 && !(hasPath && rest[0] == '/'):
+	case at >= 0 && (!hasPath || rest[0] != '/'):
 		return address, end
 	case !isHost(run[at+1:]):
 		return word, end
@@ -144,8 +154,11 @@ func isTopLevel(label string) bool {
 	case "example", "test", "invalid", "localhost", "local", "internal":
 		return true
 	}
-	if ascii, err := idna.ToASCII(label); err == nil {
-		label = ascii
+	if len(label) > maxHostLabel {
+		return false
+	}
+	if !isASCII(label) {
+		label, _ = idna.ToASCII(label) // what cannot be encoded is in no list
 	}
 	_, icann := publicsuffix.PublicSuffix("x." + label)
 	return icann

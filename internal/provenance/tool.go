@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Effect is what a tool does to the world.
@@ -80,6 +82,11 @@ func (f Fields) cover(keys []string) bool {
 		_, ok := descend(field, keys, strings.EqualFold)
 		return ok
 	})
+}
+
+// CoverPointer reports whether a JSON pointer leads to a field or inside it.
+func (f Fields) CoverPointer(pointer string) bool {
+	return f.cover(slices.DeleteFunc(slices.Collect(jsontext.Pointer(pointer).Tokens()), isNumber))
 }
 
 // name reports whether a field is exactly at keys. Trust uses this, so that it

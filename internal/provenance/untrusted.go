@@ -37,7 +37,7 @@ func (t Tracker) addSeen(b *batch, text string) {
 			if b.lost[seen] {
 				return
 			}
-			value := canonical(tok.text)
+			value := tok.value()
 			if mightBeTarget(tok) {
 				b.add(seen, t.short(valueSpace, value))
 			}
@@ -92,7 +92,7 @@ func (t Tracker) seenIn(value string) (source string, ok bool) {
 		return source, true
 	}
 	for tok := range tokens(value) {
-		found, has := t.table(seen).find(t.short(valueSpace, canonical(tok.text)))
+		found, has := t.table(seen).find(t.short(valueSpace, tok.value()))
 		if !has || ok && found != source {
 			return "", false
 		}
@@ -123,7 +123,7 @@ func (t Tracker) phrasesIn(text string) (source string, ok bool) {
 	var w window
 	balance := 0
 	for tok := range tokens(text) {
-		if !w.push(canonical(tok.text)) {
+		if !w.push(tok.value()) {
 			continue
 		}
 		if found, has := t.table(seen).find(t.short(phraseSpace, w.words[:]...)); has {

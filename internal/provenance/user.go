@@ -44,6 +44,9 @@ func (t Tracker) addWords(b *batch, text string) {
 	}
 	// Paths and passwords hold marks that would end a token.
 	for field := range strings.FieldsSeq(text) {
+		if b.lost[named] || strings.IndexFunc(field, isMark) < 0 {
+			continue
+		}
 		for _, value := range [...]string{strings.Trim(field, `"'()<>[]“”‘’,.;:?`+"`"), strings.Trim(field, `"'()<>[]“”‘’,.;:?!`+"`")} {
 			if isIdentifier(value) && !isNumber(strings.TrimPrefix(value, "#")) {
 				b.add(named, t.digest(valueSpace, canonical(value)))
@@ -52,7 +55,10 @@ func (t Tracker) addWords(b *batch, text string) {
 	}
 	var previous, cue string
 	for tok := range tokens(text) {
-		value := canonical(tok.text)
+		if b.lost[named] {
+			return
+		}
+		value := tok.value()
 		switch {
 		case isNumber(value):
 			t.addNumber(b, text, tok, cue)
@@ -67,6 +73,8 @@ func (t Tracker) addWords(b *batch, text string) {
 		}
 	}
 }
+
+func isMark(r rune) bool { return !isWordRune(r) }
 
 // Cues make an id of the number after them; fillers may stand in between.
 var (
@@ -144,7 +152,7 @@ func isName(value string) bool {
 func (t Tracker) userSaid(phrase string) bool {
 	previous, said := "", false
 	for tok := range tokens(phrase) {
-		value := canonical(tok.text)
+		value := tok.value()
 		if previous != "" {
 			if said = t.table(named).has(t.digest(pairSpace, previous, value)); !said {
 				return false
