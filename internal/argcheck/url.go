@@ -52,3 +52,6 @@ func (u *URL) check(value string) error {
 	}
 	return fmt.Errorf("must be a URL on %s", strings.Join(u.Hosts, ", "))
 }
+
+// Check says why an address is not on one of the hosts.
+func (u *URL) Check(address string) error { return u.check(address) }
