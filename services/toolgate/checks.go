@@ -72,14 +72,8 @@ func (c *call) checkSecrets() {
 	if c.tool.Effect == provenance.Read || !slices.ContainsFunc(c.Verdict.Findings, isSecret) {
 		return
 	}
-	inContent := func(path string) bool {
-		return slices.ContainsFunc(c.tool.Content, func(field string) bool {
-			name, _, _ := strings.Cut(field, ".")
-			return name == "" || name == "*" || strings.HasPrefix(path+"/", "/"+name+"/")
-		})
-	}
 	refusal := events.Reason{Code: events.CodeSensitiveData, Rule: "secret", Message: "The content holds a secret, such as a key or a password. Leave it out."}
-	if slices.ContainsFunc(c.Verdict.Findings, func(f events.Finding) bool { return isSecret(f) && inContent(f.Path) }) {
+	if slices.ContainsFunc(c.Verdict.Findings, func(f events.Finding) bool { return isSecret(f) && c.tool.Content.CoverPointer(f.Path) }) {
 		c.RefuseFor(refusal)
 		return
 	}
@@ -97,7 +91,9 @@ func (c *call) checkOrigins() {
 		c.Hold(events.ByUser, hold.Reason)
 	}
 	for _, origin := range c.checked.Origins {
-		trusted := origin.From != provenance.FromUntrusted && origin.From != provenance.FromNowhere
+		// A trusted field or link is not enough for every tool.
+		held := slices.ContainsFunc(c.checked.Holds, func(h provenance.Hold) bool { return h.Origin == origin })
+		trusted := !held && origin.From != provenance.FromUntrusted && origin.From != provenance.FromNowhere
 		c.Meta.Origins = append(c.Meta.Origins, record.Origin{Argument: screen.ID(c.Step, origin.Argument), From: origin.String(), Trusted: trusted})
 	}
 }
