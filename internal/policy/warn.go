@@ -25,7 +25,7 @@ func (c *compiler) warn() {
 		if t.Risk == Forbidden {
 			continue
 		}
-		if t.Effect != provenance.Read && len(t.Targets) == 0 {
+		if t.Effect != provenance.Read && len(t.Targets) == 0 && len(t.Titles) == 0 {
 			remark(at, "has side effects but no targets, so an id that an attacker planted passes; list the arguments that say whom or what it acts on")
 		}
 		if t.Risk != High && len(t.Checks) == 0 && t.catchesAll() {
