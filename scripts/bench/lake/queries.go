@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/duration"
+)
+
+const runs = 9
+
+// question is one request of an analyst, about the given session where it needs one.
+type question struct {
+	name  string
+	route api.Spec
+	ask   func(session int) any
+	// proof is in every right answer, so that an empty one is not timed.
+	proof string
+}
+
+func questions(t traffic) []question {
+	month := api.RecordFilter{From: t.end.Add(-span).Truncate(time.Minute)}
+	count := func(name string, req api.CountRequest) question {
+		req.RecordFilter = month
+		return question{name, api.Count.Spec, func(int) any { return req }, `"records"`}
+	}
+	return []question{
+		{"trace", api.Trace.Spec, func(s int) any { return api.TraceRequest{Session: sessionID(s)} }, "interlock.output.v1"},
+		{"impact of a document", api.Impact.Spec, func(s int) any { return api.ImpactRequest{Source: document(s)} }, `"tool"`},
+		{"impact of one that all read", api.Impact.Spec, func(int) any { return api.ImpactRequest{Source: commonDocument} }, `"session_id"`},
+		{"impact of a value", api.Impact.Spec, func(s int) any { return api.ImpactRequest{Value: customer(s)} }, `"tool"`},
+		{"search for denials", api.Search.Spec, func(int) any { return api.SearchRequest{RecordFilter: api.RecordFilter{Decision: []string{"deny"}}} }, `"deny"`},
+		count("decisions over 30 days", api.CountRequest{By: []string{"decision"}, Every: duration.Duration(6 * time.Hour)}),
+		count("top rules", api.CountRequest{By: []string{"rule"}}),
+		count("latency over 30 days", api.CountRequest{Every: duration.Duration(6 * time.Hour), Latency: true}),
+	}
+}
+
+// timeQuestions asks over the bus, as the gateway does, each time about another session.
+func timeQuestions(ctx context.Context, conn *nats.Conn, t traffic) error {
+	analyst := api.Caller{Name: "bench", Role: api.Analyst, Tenant: t.tenant}
+	for _, q := range questions(t) {
+		var took []time.Duration
+		for run := range runs {
+			body, err := json.Marshal(q.ask(t.sessions() * (run + 1) / (runs + 1)))
+			if err != nil {
+				return err
+			}
+			answer, start := httptest.NewRecorder(), time.Now()
+			if err := q.route.Forward(ctx, conn, analyst, nil, body, answer); err != nil {
+				return err
+			}
+			took = append(took, time.Since(start))
+			if answer.Code != http.StatusOK || !strings.Contains(answer.Body.String(), q.proof) {
+				return fmt.Errorf("%s: wrong answer: %.300s", q.name, answer.Body)
+			}
+		}
+		slices.Sort(took)
+		show(q.name, "%d ms median, %d ms slowest of %d", took[runs/2].Milliseconds(), took[runs-1].Milliseconds(), runs)
+	}
+	return nil
+}
