@@ -95,7 +95,7 @@ type Record struct {
 }
 
 // CountRequest asks for counts. It is served from the rollup when its times are
-// whole minutes and it names only fields that the rollup keeps.
+// whole minutes, or better whole hours, and it names only fields that the rollup keeps.
 type CountRequest struct {
 	RecordFilter
 	// By names up to three fields of [RecordFilter].

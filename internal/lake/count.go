@@ -25,7 +25,7 @@ func (l *Lake) Count(ctx context.Context, scope Scope, req api.CountRequest) (ap
 	if err != nil {
 		return api.Counts{}, err
 	}
-	rolledUp := w.rolledUp && every%time.Minute == 0
+	w.splitsAt(every)
 	columns, keys := "toInt64(0) AS slot", []string(nil)
 	if every > 0 {
 		columns = fmt.Sprintf("toInt64(intDiv(toUnixTimestamp(time), %d) * %[1]d) AS slot", every/time.Second)
@@ -35,15 +35,16 @@ func (l *Lake) Count(ctx context.Context, scope Scope, req api.CountRequest) (ap
 		if err != nil {
 			return api.Counts{}, err
 		}
-		if rolledUp = rolledUp && f.rolledUp(); f.list {
+		if w.uses(f); f.list {
 			f.column = "arrayJoin(" + f.column + ")"
 		}
 		keys = append(keys, fmt.Sprint("key", i))
 		columns += ", " + f.column + " AS " + keys[i]
 	}
 	table, records, latency := "interlock.audit", "count()", "quantilesBFloat16If(0.5, 0.99)(latency_us, latency_us > 0)"
-	if rolledUp {
-		table, records, latency = "interlock.audit_minutes", "sum(records)", "quantilesBFloat16Merge(0.5, 0.99)(latency_us)"
+	if w.grain > 0 {
+		w.and(fmt.Sprintf("grain = %d", w.grain/time.Second))
+		table, records, latency = "interlock.rollup", "sum(records)", "quantilesBFloat16Merge(0.5, 0.99)(latency_us)"
 	}
 	if !req.Latency {
 		latency = "[0., 0.]"

@@ -6,7 +6,6 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -53,7 +52,7 @@ var evidenceSQL = func() string {
 		fmt.Fprintf(&firstWrong, "NOT (%s), %d, ", agrees, i+1)
 	}
 	return `WITH JSONExtract(leaf, '` + leafType + `') AS m
-		SELECT seq, batch, mark, leaf, hashes, toUInt8(multiIf(` + firstWrong.String() + `0))
+		SELECT seq, batch, mark, %s, hashes, toUInt8(multiIf(` + firstWrong.String() + `0))
 		FROM interlock.audit
 		WHERE tenant = {tenant:String} AND seq BETWEEN {first:UInt64} AND {last:UInt64}
 		ORDER BY seq`
@@ -62,30 +61,46 @@ var evidenceSQL = func() string {
 // Evidence is a row as verification sees it.
 type Evidence struct {
 	Seq, Batch, Mark uint64
-	// LeafHash is computed here, from the leaf's bytes.
+	// LeafHash is computed from the leaf's bytes, and Hashes are those stored.
 	LeafHash proof.Hash
 	Hashes   string
 	// Wrong names a column that disagrees with the leaf, if any does.
 	Wrong string
 }
 
-// Evidence visits a tenant's rows from first to last, in order. Content may be
-// absent only where the retention allows it.
-func (l *Lake) Evidence(ctx context.Context, tenant string, first, last uint64, r proof.Retention, visit func(*Evidence) error) error {
-	params := expiryParams(tenant, r)
-	params["first"], params["last"] = first, last
-	ctx = with(ctx, clickhouse.Settings{
-		"max_threads":                       1, // the caller reads several ranges at once
-		"max_block_size":                    4096,
-		"short_circuit_function_evaluation": "disable",
-	})
+// Span is a tenant's rows from First to Last.
+type Span struct {
+	Tenant      string
+	First, Last uint64
+	// Retention says which content may be absent.
+	Retention proof.Retention
+	// Own is for the lake's own service. ClickHouse then hashes the leaves and is
+	// given settings, which is faster. Without it the leaves are fetched and
+	// hashed here, and a user with readonly=1 is enough.
+	Own bool
+}
+
+// Evidence visits the rows of a span, in order.
+func (l *Lake) Evidence(ctx context.Context, span Span, visit func(*Evidence) error) error {
+	params := expiryParams(span.Tenant, span.Retention)
+	params["first"], params["last"] = span.First, span.Last
+	selected, hash := "leaf", proof.LeafHash
+	if span.Own {
+		// The suffix makes it a String, and keeps the zeros that a digest may end in.
+		selected, hash = `SHA256(concat('\0', leaf)) || '.'`, func(sum []byte) proof.Hash { return proof.Hash(sum) }
+		ctx = with(ctx, clickhouse.Settings{
+			"max_threads":                       1, // the caller reads several spans at once
+			"max_block_size":                    4096,
+			"short_circuit_function_evaluation": "disable",
+		})
+	}
 	var (
 		e     Evidence
-		leaf  string
+		leaf  []byte
 		wrong uint8
 	)
-	return l.Each(ctx, evidenceSQL, params, []any{&e.Seq, &e.Batch, &e.Mark, &leaf, &e.Hashes, &wrong}, func() error {
-		e.LeafHash, e.Wrong = proof.LeafHash(unsafe.Slice(unsafe.StringData(leaf), len(leaf))), ""
+	return l.Each(ctx, fmt.Sprintf(evidenceSQL, selected), params, []any{&e.Seq, &e.Batch, &e.Mark, &leaf, &e.Hashes, &wrong}, func() error {
+		e.LeafHash, e.Wrong = hash(leaf), ""
 		if wrong > 0 {
 			e.Wrong = queryColumns[wrong-1]
 		}
@@ -98,7 +113,7 @@ func (l *Lake) Evidence(ctx context.Context, tenant string, first, last uint64, 
 func (l *Lake) MissingTables(ctx context.Context) ([]string, error) {
 	var missing []string
 	err := l.one(ctx, `
-		SELECT arrayFilter(t -> NOT has(groupArray(name), t), ['audit', 'checkpoints', 'audit_minutes'])
+		SELECT arrayFilter(t -> NOT has(groupArray(name), t), ['audit', 'checkpoints', 'rollup'])
 		FROM system.tables WHERE database = 'interlock' AND engine LIKE '%MergeTree'`, nil, &missing)
 	return missing, err
 }
@@ -109,7 +124,7 @@ func (l *Lake) Tenants(ctx context.Context) ([]string, error) {
 	err := l.one(ctx, `SELECT groupUniqArray(toString(tenant)) FROM (
 		SELECT DISTINCT tenant FROM interlock.audit UNION ALL
 		SELECT DISTINCT tenant FROM interlock.checkpoints UNION ALL
-		SELECT DISTINCT tenant FROM interlock.audit_minutes)`, nil, &tenants)
+		SELECT DISTINCT tenant FROM interlock.rollup)`, nil, &tenants)
 	return tenants, err
 }
 
@@ -153,23 +168,24 @@ func (l *Lake) Hashes(ctx context.Context, c proof.Checkpoint) proof.Stored {
 	}}
 }
 
-// RollupAgrees reports whether a tenant's counts from a time on are those of
-// its rows, and include the given batch. It compares two sums of salted hashes,
-// so it needs no memory and holds while batches arrive.
+// RollupAgrees reports whether a tenant's counts from an hour on are those of
+// its rows, and include the given batch. It compares sums of salted hashes, so
+// it needs no memory and holds while batches arrive.
 func (l *Lake) RollupAgrees(ctx context.Context, tenant string, from time.Time, batch, salt uint64) (bool, error) {
-	const (
-		key   = "sipHash64({salt:UInt64}, toUnixTimestamp(toStartOfMinute(time)), " + rollupKey + ")"
-		scope = " WHERE tenant = {tenant:String} AND time >= toDateTime({from:Int64}, 'UTC')"
-	)
-	weight := func(records string) string {
-		return "bitOr(" + key + ", 1) * (" + records + " + toUInt64(tokens_in) * intHash64({salt:UInt64}) + toUInt64(tokens_out) * intHash64({salt:UInt64} + 1))"
+	const scope = " WHERE tenant = {tenant:String} AND time >= toDateTime({from:Int64}, 'UTC')"
+	weight := func(start, records string) string {
+		return "bitOr(sipHash64({salt:UInt64}, toUnixTimestamp(" + start + "), " + rollupKey + "), 1) * (" + records +
+			" + toUInt64(tokens_in) * intHash64({salt:UInt64}) + toUInt64(tokens_out) * intHash64({salt:UInt64} + 1))"
 	}
-	params := Params{"tenant": tenant, "from": max(from.Truncate(time.Minute).Unix(), 0), "salt": salt}
-	var counted, stored, newest uint64
-	if err := l.one(ctx, "SELECT sum("+weight("records")+"), toUInt64(max(batch)) FROM interlock.audit_minutes"+scope, params, &counted, &newest); err != nil {
+	params := Params{"tenant": tenant, "from": max(from.Truncate(time.Hour).Unix(), 0), "salt": salt}
+	var minutes, hours, minutesAsHours, rows, newest uint64
+	err := l.one(ctx, fmt.Sprintf(
+		"SELECT sumIf(%s, grain = 'minute'), sumIf(%[1]s, grain = 'hour'), sumIf(%s, grain = 'minute'), toUInt64(max(batch)) FROM interlock.rollup%s",
+		weight("time", "records"), weight("toStartOfHour(time)", "records"), scope), params, &minutes, &hours, &minutesAsHours, &newest)
+	if err != nil {
 		return false, err
 	}
 	params["batch"] = max(batch, newest)
-	err := l.one(ctx, "SELECT sum("+weight("1")+") FROM interlock.audit"+scope+" AND batch <= {batch:UInt64}", params, &stored)
-	return counted == stored, err
+	err = l.one(ctx, "SELECT sum("+weight("toStartOfMinute(time)", "1")+") FROM interlock.audit"+scope+" AND batch <= {batch:UInt64}", params, &rows)
+	return minutes == rows && hours == minutesAsHours, err
 }

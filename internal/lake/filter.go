@@ -32,10 +32,6 @@ type field struct {
 	values       []string
 }
 
-func (f field) rolledUp() bool {
-	return f.column == "tenant" || slices.Contains(strings.Split(rollupKey, ", "), f.column)
-}
-
 // fields are all that a caller can name. User must have become UserRef before.
 func fields(f api.RecordFilter) []field {
 	return []field{
@@ -69,8 +65,8 @@ func fields(f api.RecordFilter) []field {
 type where struct {
 	conditions []string
 	params     Params
-	// rolledUp says that audit_minutes can answer it as well.
-	rolledUp bool
+	// grain is the coarsest of the rollup's that can answer it; 0 if none can.
+	grain time.Duration
 }
 
 func (w *where) and(condition string) { w.conditions = append(w.conditions, condition) }
@@ -78,7 +74,7 @@ func (w *where) and(condition string) { w.conditions = append(w.conditions, cond
 func (w *where) String() string { return " WHERE " + strings.Join(w.conditions, " AND ") }
 
 func (s Scope) where(f api.RecordFilter) (*where, error) {
-	w := &where{conditions: []string{"1"}, params: Params{}, rolledUp: true}
+	w := &where{conditions: []string{"1"}, params: Params{}, grain: time.Hour}
 	if !s.All {
 		w.and("tenant = {tenant:String}")
 		w.params["tenant"] = s.Tenant
@@ -95,7 +91,8 @@ func (s Scope) where(f api.RecordFilter) (*where, error) {
 			condition = "hasAny(%s, {%s:Array(String)})"
 		}
 		w.and(fmt.Sprintf(condition, f.column, f.name))
-		w.params[f.name], w.rolledUp = f.values, w.rolledUp && f.rolledUp()
+		w.params[f.name] = f.values
+		w.uses(f)
 		size += len(strings.Join(f.values, "','"))
 	}
 	if size > maxFilterBytes {
@@ -111,7 +108,23 @@ func (w *where) bound(name, operator string, t time.Time) {
 	// Times are clamped to what both tables can hold.
 	w.params[name] = min(max(t.UnixMicro(), 0), 4_200_000_000e6)
 	w.and("time " + operator + " fromUnixTimestamp64Micro({" + name + ":Int64}, 'UTC')")
-	w.rolledUp = w.rolledUp && t.Truncate(time.Minute).Equal(t)
+	w.splitsAt(t.Sub(t.Truncate(time.Hour)))
+}
+
+// uses rules out the rollup if it lacks the field.
+func (w *where) uses(f field) {
+	if f.column != "tenant" && !slices.Contains(strings.Split(rollupKey, ", "), f.column) {
+		w.grain = 0
+	}
+}
+
+// splitsAt rules out the grains that a time after a full hour would cut through.
+func (w *where) splitsAt(d time.Duration) {
+	if d%time.Minute != 0 {
+		w.grain = 0
+	} else if d%time.Hour != 0 {
+		w.grain = min(w.grain, time.Minute)
+	}
 }
 
 // order gives the columns in whose order rows arrive in the lake, so that

@@ -47,7 +47,7 @@ func (l *Lake) Expire(ctx context.Context, c proof.Checkpoint) error {
 	var statements []string
 	if rows {
 		statements = append(statements,
-			"ALTER TABLE interlock.audit_minutes DELETE WHERE tenant = {tenant:String} AND toUnixTimestamp(time) + 60 <= {before:Int64}",
+			"ALTER TABLE interlock.rollup DELETE WHERE tenant = {tenant:String} AND toUnixTimestamp(time) + toInt16(grain) <= {before:Int64}",
 			"ALTER TABLE interlock.audit DELETE"+droppedRows)
 	}
 	if content {

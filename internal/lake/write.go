@@ -38,7 +38,7 @@ func (l *Lake) Write(ctx context.Context, b Batch) error {
 		if err := l.once(ctx, b, "interlock.audit WHERE batch = {batch:UInt64}", l.insertRows); err != nil {
 			return err
 		}
-		if err := l.once(ctx, b, "interlock.audit_minutes WHERE batch >= {batch:UInt64}", l.insertRollup); err != nil {
+		if err := l.once(ctx, b, "interlock.rollup WHERE batch >= {batch:UInt64}", l.insertRollup); err != nil {
 			return err
 		}
 	}
@@ -99,13 +99,14 @@ func (l *Lake) insertRows(ctx context.Context, b Batch) error {
 	return insert.Send()
 }
 
-// rollupKey names the columns, besides tenant and time, that audit_minutes keeps.
+// rollupKey names the columns, besides grain, tenant and time, that the rollup keeps.
 const rollupKey = "type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings"
 
 func (l *Lake) insertRollup(ctx context.Context, b Batch) error {
 	return l.Exec(ctx, `
-		INSERT INTO interlock.audit_minutes (tenant, time, `+rollupKey+`, records, tokens_in, tokens_out, latency_us, batch)
-		SELECT tenant, toStartOfMinute(time) AS minute, `+rollupKey+`, count(), sum(tokens_in), sum(tokens_out),
+		INSERT INTO interlock.rollup (grain, tenant, time, `+rollupKey+`, records, tokens_in, tokens_out, latency_us, batch)
+		SELECT arrayJoin([60, 3600]) AS seconds, tenant, toDateTime(intDiv(toUnixTimestamp(time), seconds) * seconds, 'UTC') AS start,
+			`+rollupKey+`, count(), sum(tokens_in), sum(tokens_out),
 			quantilesBFloat16StateIf(0.5, 0.99)(latency_us, latency_us > 0), max(batch)
 		FROM interlock.audit WHERE batch = {batch:UInt64}
 		GROUP BY ALL`, Params{"batch": b.Number})

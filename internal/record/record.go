@@ -66,7 +66,8 @@ func Encode[C any](meta *Meta, change *C, sealed []byte) ([]byte, error) {
 // Decode reads a message written by [Encode].
 func Decode(message []byte) (Record, error) {
 	var e envelope
-	if err := json.Unmarshal(message, &e); err != nil {
+	// Encode writes no name twice, and looking for that costs half the time.
+	if err := json.Unmarshal(message, &e, jsontext.AllowDuplicateNames(true)); err != nil {
 		return Record{}, fmt.Errorf("decode record: %w", err)
 	}
 	return e.Data, nil

@@ -71,7 +71,7 @@ func (w *walk) run(ctx context.Context) error {
 }
 
 func (w *walk) read(ctx context.Context, first, last uint64, visit func(*lake.Evidence) error) error {
-	return w.lake.Evidence(ctx, w.head.Tenant, first, last, w.head.Retention, visit)
+	return w.lake.Evidence(ctx, lake.Span{Tenant: w.head.Tenant, First: first, Last: last, Retention: w.head.Retention, Own: w.marker != nil}, visit)
 }
 
 type window struct {

@@ -135,13 +135,13 @@ func (v *verifier) records(ctx context.Context, chain *Chain) (*api.Fault, error
 
 	var from time.Time
 	if head.Dropped.Size > 0 {
-		from = head.DroppedBefore.Add(time.Hour) // the clocks of the services may differ
+		from = head.DroppedBefore.Add(2 * time.Hour) // past the hour that was cut, on clocks that may differ
 	}
 	agrees, err := v.lake.RollupAgrees(ctx, head.Tenant, from, w.signedBatch, rand.Uint64())
 	if err != nil || agrees {
 		return nil, err
 	}
-	return &api.Fault{Kind: api.FaultRollup, Detail: "the counts in audit_minutes are not those of the records"}, nil
+	return &api.Fault{Kind: api.FaultRollup, Detail: "the counts in the table rollup are not those of the records"}, nil
 }
 
 func (v *verifier) progress() error {

@@ -118,10 +118,12 @@ ENGINE = MergeTree
 ORDER BY (tenant, number)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
 
--- Counts by the minute, for dashboards. Rows merge over time, so always aggregate.
-CREATE TABLE IF NOT EXISTS interlock.audit_minutes
+-- Counts for dashboards, once by the minute and once by the hour: always pick one
+-- grain. Rows merge over time, so always aggregate.
+CREATE TABLE IF NOT EXISTS interlock.rollup
 (
     tenant LowCardinality(String),
+    grain Enum16('minute' = 60, 'hour' = 3600),
     time DateTime('UTC') CODEC(Delta, LZ4),
     type LowCardinality(String),
     decision LowCardinality(String),
@@ -145,6 +147,6 @@ CREATE TABLE IF NOT EXISTS interlock.audit_minutes
     INDEX by_batch batch TYPE minmax GRANULARITY 1
 )
 ENGINE = AggregatingMergeTree
-ORDER BY (tenant, time, type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings)
+ORDER BY (grain, tenant, time, type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings)
 SETTINGS non_replicated_deduplication_window = 1000,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;

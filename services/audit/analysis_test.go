@@ -195,6 +195,9 @@ func TestCountsAreTheSameFromRollupAndRows(t *testing.T) {
 		t.Errorf("grouping by a column that is not offered gave %v", err)
 	}
 	r.exec("TRUNCATE TABLE interlock.audit")
+	if got := count(api.CountRequest{RecordFilter: api.RecordFilter{From: start, Decision: []string{"deny"}}}); got.Groups[0].Records != 2 {
+		t.Errorf("whole hours: %+v", got)
+	}
 	if got := count(byTime); !reflect.DeepEqual(got, want) {
 		t.Errorf("whole minutes were not served from the rollup: %+v", got)
 	}

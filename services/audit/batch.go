@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/interlock-guard/interlock/internal/bus"
@@ -19,7 +21,7 @@ import (
 
 // Each stream has its own share of a batch, so none can starve another.
 const (
-	maxStreamMessages = 32768
+	maxStreamMessages = 16384
 	maxStreamBytes    = 32 << 20
 )
 
@@ -43,6 +45,7 @@ type batch struct {
 	marker func(tenant string) *proof.Marker
 	// markers remembers those of the batch's tenants.
 	markers map[string]*proof.Marker
+	leaf    jsontext.Decoder
 }
 
 // build reads the batch after a mark: the planned one, or else all that waits.
@@ -88,7 +91,7 @@ func (b *batch) add(ctx context.Context, stream string, msg bus.Stored) error {
 	} else if !holdsRecords(msg.Subject) {
 		return nil
 	}
-	tenant, r, err := readRecord(stream, msg)
+	tenant, r, err := b.readRecord(stream, msg)
 	if err != nil {
 		return err
 	}
@@ -115,12 +118,11 @@ func holdsRecords(subject string) bool {
 
 // readRecord never refuses a message, which would hold up all behind it. One
 // that is no record becomes a record that says so.
-func readRecord(stream string, msg bus.Stored) (tenant string, _ record.Record, _ error) {
-	var of struct {
-		Tenant string `json:"tenant"`
-	}
-	if r, err := record.Decode(msg.Data); err == nil && json.Unmarshal(r.Leaf, &of) == nil && of.Tenant != "" {
-		return of.Tenant, r, nil
+func (b *batch) readRecord(stream string, msg bus.Stored) (tenant string, _ record.Record, _ error) {
+	if r, err := record.Decode(msg.Data); err == nil {
+		if tenant := b.tenantOf(r.Leaf); tenant != "" {
+			return tenant, r, nil
+		}
 	}
 	place := fmt.Sprintf("%s:%d", stream, msg.Seq)
 	leaf, err := json.Marshal(record.Meta{
@@ -128,4 +130,28 @@ func readRecord(stream string, msg bus.Stored) (tenant string, _ record.Record, 
 		Tenant: record.Instance, Type: record.TypeUnreadable, Target: place,
 	})
 	return record.Instance, record.Record{Leaf: leaf}, err
+}
+
+// tenantOf reads a leaf only as far as its tenant, which comes early.
+func (b *batch) tenantOf(leaf []byte) string {
+	b.leaf.Reset(bytes.NewBuffer(leaf))
+	if open, err := b.leaf.ReadToken(); err != nil || open.Kind() != '{' {
+		return ""
+	}
+	for {
+		name, err := b.leaf.ReadValue()
+		if err != nil {
+			return ""
+		}
+		if string(name) == `"tenant"` {
+			value, err := b.leaf.ReadToken()
+			if err != nil || value.Kind() != '"' {
+				return ""
+			}
+			return value.String()
+		}
+		if b.leaf.SkipValue() != nil {
+			return ""
+		}
+	}
 }

@@ -176,7 +176,7 @@ func (r *rig) holdsOnce(n int) {
 	if report := r.verify("admin"); !report.Intact || report.Records != int64(n) {
 		r.Fatalf("want %d records intact, got %+v", n, report)
 	}
-	got := r.query("SELECT count(), uniqExact(id), (SELECT sum(records) FROM interlock.audit_minutes) FROM interlock.audit")
+	got := r.query("SELECT count(), uniqExact(id), (SELECT sum(records) FROM interlock.rollup WHERE grain = 'hour') FROM interlock.audit")
 	if want := fmt.Sprintf("%d\t%[1]d\t%[1]d", n); got != want {
 		r.Fatalf("rows, ids and rollup = %s, want %s", got, want)
 	}

@@ -122,7 +122,7 @@ func TestATokenThatOutlivedItsRowsLosesNothing(t *testing.T) {
 	r := newRig(t)
 	s := r.manual()
 	// What a crash of ClickHouse can leave: the token of batch 1, and no rows.
-	for _, table := range []string{"audit (tenant) ", "audit_minutes (tenant, records) "} {
+	for _, table := range []string{"audit (tenant) ", "rollup (tenant, records) "} {
 		values := "('x'" + strings.Repeat(", 1", strings.Count(table, ",")) + ")"
 		name, _, _ := strings.Cut(table, " ")
 		laketest.Exec(t, r.lake, "INSERT INTO interlock."+table+"SETTINGS async_insert = 0, insert_deduplication_token = '1.0' VALUES "+values,

@@ -15,7 +15,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/verify"
 )
 
-var tables = []string{"audit", "checkpoints", "audit_minutes"}
+var tables = []string{"audit", "checkpoints", "rollup"}
 
 // signedLake has 12 records of acme under three checkpoints, and 2 of globex.
 // restore undoes whatever was done to it since.
@@ -130,15 +130,16 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 		{"a row moved to another tenant", rewrite("'globex' AS tenant", "seq = 2"), "removed 2, added 2", ""},
 		{"F14: the tail and its checkpoint cut", []string{audit + "DELETE WHERE seq >= 8", checkpoints + "DELETE WHERE number = 3"}, "removed 8, checkpoint", ""},
 		{"a tenant removed", []string{audit + "DELETE WHERE tenant = 'acme'", checkpoints + "DELETE WHERE tenant = 'acme'",
-			"ALTER TABLE interlock.audit_minutes DELETE WHERE tenant = 'acme'"}, "removed 0, checkpoint", ""},
+			"ALTER TABLE interlock.rollup DELETE WHERE tenant = 'acme'"}, "removed 0, checkpoint", ""},
 		{"a checkpoint removed", []string{checkpoints + "DELETE WHERE number = 2"}, "checkpoint", ""},
 		{"the first checkpoint removed", []string{checkpoints + "DELETE WHERE number = 1 AND tenant = 'acme'"}, "checkpoint", ""},
 		{"a checkpoint changed", []string{checkpoints + "UPDATE note = replace(note, '\\n8\\n', '\\n7\\n') WHERE number = 2"}, "checkpoint", ""},
 		{"a checkpoint forged", []string{forged(4, proof.Retention{})}, "checkpoint", ""},
 		{"a second checkpoint of one number", []string{forged(2, proof.Retention{})}, "checkpoint", ""},
 		{"removal that poses as retention", []string{forged(4, proof.Retention{Dropped: prefix}), audit + "DELETE WHERE tenant = 'acme' AND seq < 4"}, "removed 0, checkpoint", ""},
-		{"denials hidden from dashboards", []string{"ALTER TABLE interlock.audit_minutes DELETE WHERE tenant = 'acme' AND decision = 'deny'"}, "rollup", ""},
-		{"the rollup emptied", []string{"TRUNCATE TABLE interlock.audit_minutes"}, "rollup, rollup", ""},
+		{"denials hidden from dashboards", []string{"ALTER TABLE interlock.rollup DELETE WHERE tenant = 'acme' AND decision = 'deny'"}, "rollup", ""},
+		{"the hours alone changed", []string{"ALTER TABLE interlock.rollup UPDATE records = 1 WHERE tenant = 'acme' AND grain = 'hour'"}, "rollup", ""},
+		{"the rollup emptied", []string{"TRUNCATE TABLE interlock.rollup"}, "rollup, rollup", ""},
 		{"the table replaced by a view", []string{"DROP TABLE interlock.audit SYNC", "CREATE VIEW interlock.audit AS SELECT * FROM default.audit"}, "table", ""},
 	} {
 		r.exec(c.tamper...)

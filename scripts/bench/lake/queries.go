@@ -28,7 +28,7 @@ type question struct {
 }
 
 func questions(t traffic) []question {
-	month := api.RecordFilter{From: t.end.Add(-span).Truncate(time.Minute)}
+	month := api.RecordFilter{From: t.end.Add(-span).Truncate(time.Hour)}
 	count := func(name string, req api.CountRequest) question {
 		req.RecordFilter = month
 		return question{name, api.Count.Spec, func(int) any { return req }, `"records"`}
