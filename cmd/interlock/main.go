@@ -33,6 +33,15 @@ type commands struct {
 	Kill     killCmd     `cmd:"" help:"Flip a kill switch."`
 	Resume   resumeCmd   `cmd:"" help:"Lift a kill switch or a tripped breaker."`
 	Switches switchesCmd `cmd:"" help:"List kill switches and tripped breakers."`
+
+	Search searchCmd `cmd:"" help:"List or count the records that match filters."`
+	Trace  traceCmd  `cmd:"" help:"Show a session from intent to output."`
+	Impact impactCmd `cmd:"" help:"Find the sessions that read a source or saw a value, and what they did next."`
+	Export exportCmd `cmd:"" help:"Write records as JSON Lines, CSV or OCSF."`
+	Query  queryCmd  `cmd:"" help:"Run read-only SQL on the lake, as the instance's admin."`
+	Verify verifyCmd `cmd:"" help:"Check the lake. Exit 0: intact; 1: tampered with; 2: could not check."`
+	Prove  proveCmd  `cmd:"" help:"Write the proof of one record, or check such a proof offline."`
+	Audit  auditCmd  `cmd:"" help:"Show the lake's state, export checkpoints and rotate the signing key."`
 }
 
 // Exit codes. 1 always means that a check ran and failed, so that a script can

@@ -21,6 +21,9 @@ func Indexed(document []byte, limit int) (values []string, more bool) {
 		}
 	}
 	_ = walkJSON(document, func(l leaf) { // what is not JSON has no values
+		if len(l.Keys) == 1 && (l.Keys[0] == "action_id" || l.Keys[0] == "carry") {
+			return // the platform's own, and no content
+		}
 		for tok := range tokens(l.Text) {
 			if more {
 				return

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/provenance"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/scrub"
 	"github.com/interlock-guard/interlock/internal/session"
@@ -18,6 +19,8 @@ const (
 	maxVerdictFindings = 1000
 	maxRecordFindings  = 100
 )
+
+const maxRecordValues = 256
 
 // conclude turns the rulings into the verdict and the record.
 func (s *Step) conclude() {
@@ -96,6 +99,7 @@ func (s *Step) fillRecord() {
 	m.Decision, m.WouldDecide, m.PolicyVersion, m.Unchecked = v.Decision, v.WouldDecide, v.PolicyVersion, v.Unchecked
 	m.Findings = v.Findings[:min(len(v.Findings), maxRecordFindings)]
 	m.Tainted, m.Flagged = s.Tainted(), s.Session.Flagged || s.Change.Flagged
+	m.ValueDigests = s.valueDigests()
 	for _, reason := range v.Reasons {
 		m.Reasons, m.Rules = appendNew(m.Reasons, reason.Code), appendNew(m.Rules, reason.Rule)
 	}
@@ -112,6 +116,18 @@ func (s *Step) fillRecord() {
 		m.ActionState, m.Attempt = v.Action.State, v.Action.Attempt
 	}
 	s.Content.Reasons, s.Content.Intent, s.Content.Approval, s.Content.Action = v.Reasons, v.Intent, v.Approval, v.Action
+}
+
+// valueDigests let an analyst ask later which sessions saw a value.
+func (s *Step) valueDigests() []string {
+	values, more := provenance.Indexed(s.Event.Data, maxRecordValues)
+	for i, value := range values {
+		values[i] = s.Key.Value(value)
+	}
+	if more {
+		values = append(values, record.MoreValues)
+	}
+	return values
 }
 
 // Recall rebuilds a verdict, but for its content, from its record.

@@ -210,7 +210,7 @@ func TestReadingContentIsOnRecord(t *testing.T) {
 	r.log(said)
 	erased.UserRef = "gone"
 	for m, sealer := range map[*record.Meta]*vault.Sealer{&held: must(r.vault.Sealer(t.Context(), held.UserRef)), &erased: vault.NewSealer(vault.Key{})} {
-		sealed := must(vault.SealJSON(sealer, m.ID, &record.Content{Arguments: []byte(`{"to":"li.na@mail.example"}`), Approval: &events.Approval{Summary: "to li.na@mail.example"}}))
+		sealed := must(vault.SealJSON(sealer, m.ID, &record.Content{Arguments: []byte(`{"to":"[EMAIL_ADDRESS]"}`), Approval: &events.Approval{Summary: "to li.na@mail.example"}}))
 		must(r.bus.Append(t.Context(), &nats.Msg{Subject: bus.HomeOf("acme").Session("s"), Data: must(record.Encode[struct{}](m, nil, sealed))}))
 	}
 	r.holdsOnce(3)

@@ -56,12 +56,8 @@ func (s *service) reveal(ctx context.Context, c api.Caller, req api.TraceRequest
 		if err := s.unseal(ctx, r, sealed[i]); err != nil {
 			return err
 		}
-		if content := r.Content; content != nil {
-			// The exact arguments, and their summary, are for the approver alone.
-			content.Approval = nil
-			if len(content.Arguments) > 0 {
-				content.Arguments = []byte(scrubber.JSON(content.Arguments, scrub.Scope{}).Stored)
-			}
+		if r.Content != nil {
+			r.Content.Approval = nil // its summary quotes the exact arguments, for the approver alone
 		}
 	}
 	return nil
