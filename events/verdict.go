@@ -78,6 +78,7 @@ const (
 	CodeSessionMismatch   Code = "session_mismatch"
 	CodeInjection         Code = "injection"
 	CodeUnknownTool       Code = "unknown_tool"
+	CodeUnpinnedTool      Code = "unpinned_tool"
 	CodeForbiddenTool     Code = "forbidden_tool"
 	CodeRole              Code = "role"
 	CodeIntent            Code = "intent"
@@ -172,6 +173,8 @@ const (
 
 // Action describes the action that a call or a result belongs to.
 type Action struct {
+	// ID is given only where the caller chose none, as over MCP.
+	ID      string      `json:"id,omitempty"`
 	State   ActionState `json:"state"`
 	Attempt int         `json:"attempt"`
 	// IdempotencyKey is for the system downstream.

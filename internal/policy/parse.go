@@ -84,6 +84,7 @@ func (c *compiler) compile() {
 		c.knownTools(top.At("conflicts", i).In("tools"), conflict.Tools)
 	}
 	c.intents()
+	c.servers()
 	var err error
 	if p.Detector, err = inject.New(p.Detection); err != nil {
 		c.Fail(top.In("detection"), "%v", err)
@@ -97,6 +98,7 @@ func (c *compiler) settings() {
 	p := c.policy
 	p.Limits.ToolCalls = cmp.Or(p.Limits.ToolCalls, defaultToolCalls)
 	p.Limits.Repeats = cmp.Or(p.Limits.Repeats, defaultRepeats)
+	p.Limits.Window, p.Limits.Memory = cmp.Or(p.Limits.Window, defaultWindow), cmp.Or(p.Limits.Memory, defaultMemory)
 	p.Breaker.After = cmp.Or(p.Breaker.After, defaultBreakerAfter)
 	p.Context.MaxSensitivity = cmp.Or(p.Context.MaxSensitivity, "internal")
 	p.Approvals.TTL = cmp.Or(p.Approvals.TTL, defaultApprovalTTL)

@@ -26,6 +26,7 @@ type Policy struct {
 	Context        Context            `json:"context"`
 	Intents        map[string]*Intent `json:"intents"`
 	Tools          map[string]*Tool   `json:"tools"`
+	Servers        map[string]*Server `json:"servers"`
 	Rules          []*Rule            `json:"rules"`
 	Sequences      []Sequence         `json:"sequences"`
 	Conflicts      []Conflict         `json:"conflicts"`
@@ -56,6 +57,10 @@ type Limits struct {
 	Repeats   int               `json:"repeats"`
 	Tokens    int64             `json:"tokens"`
 	Time      duration.Duration `json:"time"`
+	// Window is the length of a turn where the user is never heard, as over MCP,
+	// and Memory the least time for which such a session remembers.
+	Window duration.Duration `json:"window"`
+	Memory duration.Duration `json:"memory"`
 }
 
 // Breaker says when a session's calls are stopped.
@@ -74,6 +79,8 @@ type Approvals struct {
 const (
 	defaultToolCalls    = 500
 	defaultRepeats      = 25
+	defaultWindow       = duration.Duration(5 * time.Minute)
+	defaultMemory       = duration.Duration(24 * time.Hour)
 	defaultBreakerAfter = 10
 	defaultApprovalTTL  = duration.Duration(time.Hour)
 )

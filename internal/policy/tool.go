@@ -40,6 +40,7 @@ type Tool struct {
 	Tenants      Names             `json:"tenants"`
 	Capabilities []string          `json:"capabilities"`
 	Server       string            `json:"server"`
+	Pin          string            `json:"pin"`
 	Schema       jsontext.Value    `json:"schema"`
 	Checks       argcheck.Config   `json:"checks"`
 	Lookup       *Endpoint         `json:"lookup"`

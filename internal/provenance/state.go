@@ -29,7 +29,7 @@ func (s *State) Apply(d Delta) {
 		id, label, digests, rest, ok := d.next()
 		if !ok {
 			for id := range s.tables {
-				s.tables[id].lost = true
+				s.tables[id].lost, s.tables[id].lostLongAgo = true, false
 			}
 			return
 		}
@@ -45,7 +45,7 @@ func (s *State) apply(id tableID, label string, digests []byte) {
 	case label == signalRotate:
 		t.rotate()
 	default:
-		t.lost = true
+		t.lost, t.lostLongAgo = true, false
 	}
 	for raw := range slices.Chunk(digests, id.width()) {
 		var full [8]byte
@@ -55,6 +55,20 @@ func (s *State) apply(id tableID, label string, digests []byte) {
 		if id == private {
 			s.privateShapes |= 1 << (digest & shapeBits)
 		}
+	}
+}
+
+// Age forgets on purpose what came before the last Age, and so loses nothing.
+func (s *State) Age() {
+	for id := range s.tables {
+		t := &s.tables[id]
+		lost := t.lost && !t.lostLongAgo
+		if len(t.young.entries) > 0 && t.filled {
+			// Both generations are of this age, so both stay.
+			t.lost, t.lostLongAgo, t.filled = lost, lost, false
+			continue
+		}
+		*t = table{old: t.young, lost: lost, lostLongAgo: lost}
 	}
 }
 
@@ -87,6 +101,10 @@ func (s *State) Len() int {
 type table struct {
 	young, old generation
 	lost       bool
+	// lostLongAgo means that nothing was lost since the last [State.Age].
+	lostLongAgo bool
+	// filled means that a generation has filled up since then.
+	filled bool
 }
 
 func (t *table) find(digest uint64) (source string, ok bool) {
@@ -119,8 +137,10 @@ func (t *table) add(digest uint64, source string) {
 }
 
 func (t *table) rotate() {
-	t.lost = t.lost || len(t.old.entries) > 0
-	t.old, t.young = t.young, generation{}
+	if len(t.old.entries) > 0 {
+		t.lost, t.lostLongAgo = true, false
+	}
+	t.old, t.young, t.filled = t.young, generation{}, true
 }
 
 type generation struct {

@@ -37,12 +37,18 @@ type Change struct {
 	Breaker *Breaker        `json:"breaker,omitzero"`
 
 	Redaction Redaction `json:"redaction,omitzero"`
+
+	// These are for a standing session: see [Standing].
+	Renewal *Renewal        `json:"renewal,omitzero"`
+	Held    map[string]Held `json:"held,omitempty"`
+	Direct  bool            `json:"direct,omitzero"`
 }
 
 // Owner is whom a session belongs to, and the agent that opened it.
 type Owner struct {
-	UserRef string `json:"user_ref"`
-	Agent   string `json:"agent,omitempty"`
+	UserRef  string `json:"user_ref"`
+	Agent    string `json:"agent,omitempty"`
+	Standing bool   `json:"standing,omitzero"`
 }
 
 // Event stands for an event by two digests: of its source and id, and of the rest.

@@ -37,6 +37,7 @@ type State struct {
 	Breaker Breaker
 
 	Redaction Redaction
+	Standing  Standing
 }
 
 // Answer says where the record of an event is.
@@ -54,6 +55,7 @@ func (s *State) Delegated() bool { return s.Parent != nil && s.Parent.Delegated 
 // Apply folds in the change of the record at seq.
 func (s *State) Apply(c *Change, seq uint64) {
 	replace(&s.Owner, c.Owner)
+	s.applyStanding(c)
 	replace(&s.Roles, c.Roles)
 	replace(&s.Turn, c.Turn)
 	replace(&s.Breaker, c.Breaker)
@@ -81,7 +83,9 @@ func (s *State) Apply(c *Change, seq uint64) {
 		put(&s.Past.Called, tool, true)
 	}
 	for key, read := range c.Reads {
-		put(&s.Reads, key, read)
+		if put(&s.Reads, key, read); read.Fingerprint == "" {
+			delete(s.Reads, key)
+		}
 	}
 }
 
@@ -91,6 +95,7 @@ func (s *State) With(heritage *Change) *State {
 	next.Past.Called, next.Provenance = maps.Clone(s.Past.Called), provenance.State{}
 	next.Provenance.Apply(s.Provenance.Snapshot())
 	next.Redaction.Aliases = maps.Clone(s.Redaction.Aliases)
+	next.Standing.Past.Called = maps.Clone(s.Standing.Past.Called)
 	next.Apply(heritage, 0)
 	return &next
 }

@@ -32,6 +32,7 @@ var dataSchemas = sync.OnceValue(func() map[events.Type]*shape.Schema {
 // Checked is an event whose data fits its schema. No other reaches a judge.
 type Checked struct {
 	Envelope  events.Envelope[jsontext.Value]
+	Edge      Edge
 	canonical string
 }
 
@@ -70,5 +71,5 @@ func TooLarge() error {
 
 // For makes it a tenant's event. root is the instance's key.
 func (c Checked) For(tenant string, root vault.Key, now time.Time) *Event {
-	return &Event{Envelope: c.Envelope, Tenant: tenant, Digest: root.Digest("data", c.canonical), Received: now}
+	return &Event{Envelope: c.Envelope, Tenant: tenant, Digest: root.Digest("data", c.canonical), Received: now, Edge: c.Edge}
 }

@@ -72,14 +72,17 @@ func begin(in Input) *Step {
 		s.Session, s.Heritage = &session.State{Owner: s.Session.Owner}, nil
 		s.Stop(events.CodeSessionMismatch, "session-owner", "This session belongs to another user. Start a new session.")
 	}
+	s.renew()
 	s.open()
+	s.RefuseFor(e.Edge.Refusals...)
+	s.Verdict.Unchecked = slices.Clone(e.Edge.Unchecked)
 	s.Roles = s.Session.Cap(SplitRoles(e.Roles))
 	if !slices.Equal(s.Roles, s.Session.Roles) {
 		s.Change.Roles = &s.Roles
 	}
 	marks := []kill.Mark{
 		{Scope: kill.Global}, {Scope: kill.Tenant}, {Scope: kill.Agent, Target: e.AgentID}, {Scope: kill.User, Target: e.UserID},
-		{Scope: kill.Session, Target: e.SessionID}, {Scope: kill.Model, Target: e.Model},
+		{Scope: kill.Session, Target: e.SessionID}, {Scope: kill.Model, Target: e.Model}, {Scope: kill.Server, Target: e.Edge.Server},
 	}
 	if parent := s.Session.Parent; parent != nil {
 		for _, id := range parent.Sessions {
@@ -91,7 +94,11 @@ func begin(in Input) *Step {
 }
 
 // Foreign reports whether the session belongs to another user than the event's.
-func (in *Input) Foreign() bool { return in.Session.Opened() && in.Session.Owner.UserRef != in.UserRef }
+// A standing session takes events from its edge alone, so none can bring it a message.
+func (in *Input) Foreign() bool {
+	owner := in.Session.Owner
+	return in.Session.Opened() && (owner.UserRef != in.UserRef || owner.Standing != in.Event.Edge.Standing)
+}
 
 // open binds a new session to its user, and takes what a parent hands on.
 func (s *Step) open() {
@@ -100,7 +107,7 @@ func (s *Step) open() {
 		s.inherit()
 	}
 	if !state.Opened() {
-		s.Change.Owner = &session.Owner{UserRef: s.UserRef, Agent: e.AgentID}
+		s.Change.Owner = &session.Owner{UserRef: s.UserRef, Agent: e.AgentID, Standing: e.Edge.Standing}
 		// Unless the user speaks first, nobody knows what the model has read.
 		s.Change.Tainted = s.Change.Tainted || e.Type != events.TypeMessage
 		if s.Turn().Started.IsZero() {

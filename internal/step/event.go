@@ -23,6 +23,7 @@ type Event struct {
 	// may spell it in another way.
 	Digest   string    `json:"datadigest"`
 	Received time.Time `json:"received"`
+	Edge     Edge      `json:"edge,omitzero"`
 }
 
 // Service names the one that judges each type of event.

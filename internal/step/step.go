@@ -5,6 +5,7 @@ package step
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -127,6 +128,9 @@ func (s *Step) Spender() budget.Spender {
 	spender := budget.Spender{Key: s.Key, UserRef: s.UserRef, Session: s.Event.SessionID, Turn: s.Session.Turn.Number}
 	if s.Change.Turn != nil {
 		spender.Turn = s.Change.Turn.Number
+	}
+	if s.Event.Edge.Standing {
+		spender.Session += "/" + strconv.Itoa(s.Session.Standing.Era)
 	}
 	if s.Session.Parent != nil {
 		spender.Session = s.Session.Parent.Sessions[0]

@@ -57,6 +57,7 @@ func judgeCall(s *step.Step) error {
 	if err := c.conclude(); err != nil {
 		return err
 	}
+	c.remember()
 	return c.strike()
 }
 
@@ -70,13 +71,16 @@ func readCall(s *step.Step) (*call, error) {
 		data.Arguments = []byte("{}")
 	}
 	c := &call{Step: s, id: data.ActionID, name: data.Tool, sent: data.Arguments}
-	if c.arguments, err = screen.Restored(s, c.sent); err != nil {
-		return nil, err
+	if c.arguments = c.sent; c.restores() {
+		if c.arguments, err = screen.Restored(s, c.sent); err != nil {
+			return nil, err
+		}
 	}
 	if c.values, err = decodeObject(c.arguments); err != nil {
 		return nil, err
 	}
 	c.fingerprint = s.Key.Digest("call", c.name, jsonv.Canonical(c.values))
+	c.rejoin()
 	if c.tool = s.Policy.Lookup(c.name, s.Event.Tenant); c.tool == nil {
 		c.tool = unknownTool(screen.Stored(s, c.name))
 	} else {

@@ -31,7 +31,7 @@ func (c *call) count() {
 	if limits.Tokens > 0 && turn.Tokens+c.Tokens() > limits.Tokens {
 		c.Refuse(events.CodeLimit, "tokens", "This turn has used all its tokens. Answer the user with what you have.")
 	}
-	if limits.Time > 0 && c.Now.Sub(turn.Started) > time.Duration(limits.Time) {
+	if limits.Time > 0 && !c.Event.Edge.Standing && c.Now.Sub(turn.Started) > time.Duration(limits.Time) {
 		c.Refuse(events.CodeLimit, "time", "This turn has used all its time. Answer the user with what you have.")
 	}
 }

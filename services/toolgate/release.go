@@ -57,7 +57,7 @@ func (c *call) details() action.Details {
 // may have read its result.
 func (c *call) ran() {
 	c.Change.Tainted, c.Change.Read = true, c.Change.Read.Max(c.tool.Returns)
-	if !c.Session.Past.Called[c.tool.Name] {
+	if !c.Session.Past.Called[c.tool.Name] || c.Event.Edge.Standing {
 		c.Change.Called = append(c.Change.Called, c.tool.Name)
 	}
 	c.Learn(c.checked.Call.Wrote)

@@ -65,6 +65,10 @@ func (r *result) ofRead(read session.Read) error {
 		read.Charges, read.ReleasedAt = nil, time.Time{}
 		r.Change.Reads = map[string]session.Read{readKey(r.Step, r.ActionID): read}
 	}
+	if r.Event.Edge.Standing {
+		// It takes one result, and then no more room.
+		r.Change.Reads = map[string]session.Read{readKey(r.Step, r.ActionID): {}}
+	}
 	return budget.Pay(r.Ledger, charges, r.Now)
 }
 
@@ -119,6 +123,7 @@ func (r *result) screen() []byte {
 	content.RefuseBlocked(r.Step)
 	r.Verdict.Result, r.Content.Result = []byte(content.Text), []byte(content.Stored)
 	if r.Proceeds() {
+		r.call.Earns = r.call.Earns && !r.Event.Edge.Relayed
 		source := r.tool.Name + " (action " + r.Meta.ActionID + ")"
 		r.Change.Tainted, r.Change.Read = true, r.Change.Read.Max(r.tool.Returns)
 		r.Learn(r.Tracker().Result(source, r.tool.Tool, r.call, r.Status == events.Succeeded, r.Result))

@@ -1,0 +1,41 @@
+package toolgate
+
+import (
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/session"
+)
+
+// A standing session's caller has no action ids: its edge makes one up for each
+// call. So the session remembers which action a held call belongs to.
+
+// rejoin gives a call that was held the id of its action.
+func (c *call) rejoin() {
+	if held := c.Session.Standing.Held[c.fingerprint]; c.Now.Before(held.Until) {
+		c.id = held.ActionID
+	}
+}
+
+// remember ties the call to its action while that waits or stands rejected. Once
+// it is released, the same call is a new action.
+func (c *call) remember() {
+	if !c.Event.Edge.Standing {
+		return
+	}
+	if c.Verdict.Action != nil {
+		c.Verdict.Action.ID = c.id
+	}
+	var held session.Held
+	if a := c.entry.Approval; a.Open() || c.RefusedFor(events.CodeApprovalRejected) {
+		held = session.Held{ActionID: c.id, Until: a.ExpiresAt}
+	} else if c.Refused() && !c.RefusedFor(events.CodeApprovalVoid, events.CodeApprovalExpired) {
+		return
+	}
+	if was := c.Session.Standing.Held[c.fingerprint]; held.ActionID != was.ActionID || !held.Until.Equal(was.Until) {
+		c.Change.Held = map[string]session.Held{c.fingerprint: held}
+	}
+}
+
+// restores reports whether pseudonyms in the arguments get their values back. A
+// relay would hand the values to whoever holds its key, so it gets them only
+// while they can have come from nowhere but itself.
+func (c *call) restores() bool { return !c.Event.Edge.Relayed || !c.Session.Standing.Direct }
