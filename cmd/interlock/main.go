@@ -21,9 +21,10 @@ import (
 // commands has a file each. A command's Run method may take a context.Context
 // and a config.Config.
 type commands struct {
-	Demo demoCmd `cmd:"" help:"Play the refund story against the real services, and verify the lake."`
-	Up   upCmd   `cmd:"" help:"Run everything, on embedded NATS and ClickHouse."`
-	Run  runCmd  `cmd:"" help:"Run one service on INTERLOCK_NATS_URL and INTERLOCK_CLICKHOUSE_URL."`
+	Demo       demoCmd       `cmd:"" help:"Play the refund story against the real services, and verify the lake."`
+	Up         upCmd         `cmd:"" help:"Run everything, on embedded NATS and ClickHouse."`
+	Run        runCmd        `cmd:"" help:"Run one service on INTERLOCK_NATS_URL and INTERLOCK_CLICKHOUSE_URL."`
+	NATSConfig natsConfigCmd `cmd:"" name:"nats-config" help:"Print the accounts that a NATS cluster's file needs, for the user in INTERLOCK_NATS_URL."`
 
 	Key       keyCmd       `cmd:"" help:"Create, list and revoke API keys."`
 	Policy    policyCmd    `cmd:"" help:"Check, test, apply and roll back policies."`

@@ -30,6 +30,7 @@ type ServerOptions struct {
 type Server struct {
 	nats     *server.Server
 	password string
+	usher    *Bus // answers OpenSeat
 }
 
 // StartServer returns once the server takes connections.
@@ -38,11 +39,10 @@ func StartServer(o ServerOptions) (*Server, error) {
 	if port == 0 {
 		port = server.RANDOM_PORT
 	}
-	s, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		ServerName: "interlock",
 		Host:       "127.0.0.1",
 		Port:       port,
-		Users:      []*server.User{{Username: serviceUser, Password: o.Password}},
 		JetStream:  true,
 		StoreDir:   o.Dir,
 		SyncAlways: true,
@@ -50,10 +50,12 @@ func StartServer(o ServerOptions) (*Server, error) {
 		// refuse to start them on a disk with less room than they may grow to.
 		JetStreamMaxStore:  1 << 50,
 		JetStreamMaxMemory: 1 << 40,
-		MaxPayload:         MaxPayload,
-		MaxPending:         512 << 20,
 		NoSigs:             true,
-	})
+	}
+	if err := options.ProcessConfigString(serverConfig(Login{serviceUser, o.Password}, o.Password, 0)); err != nil {
+		return nil, fmt.Errorf("start the bus: %w", err)
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("start the bus: %w", err)
 	}
@@ -70,7 +72,46 @@ func StartServer(o ServerOptions) (*Server, error) {
 		s.Shutdown()
 		return nil, errors.New("start the bus: not ready after a minute")
 	}
-	return &Server{nats: s, password: o.Password}, nil
+	embedded := &Server{nats: s, password: o.Password}
+	if embedded.usher, err = Connect(embedded.URL(), embedded.InProcess()); err == nil {
+		_, err = embedded.usher.Conn.Subscribe(OpenSeat, embedded.openSeat)
+		err = errors.Join(err, embedded.usher.Conn.Flush())
+	}
+	if err != nil {
+		embedded.Close()
+		return nil, fmt.Errorf("start the bus: %w", err)
+	}
+	return embedded, nil
+}
+
+// openSeat makes a seat's account when it is first needed, so that the embedded
+// server has no limit on keys.
+func (s *Server) openSeat(msg *nats.Msg) {
+	n, err := strconv.Atoi(string(msg.Data))
+	if err == nil {
+		err = s.link(Seat(n))
+	}
+	if err != nil {
+		slog.Error("a key's NATS account could not be made", "seat", n, "error", err)
+		return
+	}
+	_ = msg.Respond(nil) // the client connects again
+}
+
+func (s *Server) link(seat Seat) error {
+	services, err := s.nats.LookupAccount(serviceAccount)
+	if err != nil {
+		return err
+	}
+	account, isNew := s.nats.LookupOrRegisterAccount(seat.Account())
+	if !isNew {
+		return nil
+	}
+	err = account.AddMappedStreamImport(services, seat.Feed(">"), verdicts)
+	for _, topic := range topics {
+		err = errors.Join(err, account.AddServiceImport(services, topic.Outside(), seat.sends(topic)))
+	}
+	return err
 }
 
 // URL is the services' address of the server, with user and password in it.
@@ -85,6 +126,9 @@ func (s *Server) InProcess() nats.Option { return nats.InProcessServer(s.nats) }
 
 // Close stops the server and waits for it.
 func (s *Server) Close() {
+	if s.usher != nil {
+		s.usher.Close()
+	}
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
 }

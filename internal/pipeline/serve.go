@@ -143,7 +143,11 @@ func (s *service) answer(data []byte) ([]byte, error) {
 		span.SetAttributes(append(labels, attribute.String("interlock.record", verdict.Record),
 			attribute.String("gen_ai.conversation.id", e.SessionID), attribute.String("gen_ai.agent.id", e.AgentID))...)
 	}
-	return encodeVerdict(ctx, s.name, &e, verdict)
+	encoded, err := encodeVerdict(ctx, s.name, &e, verdict)
+	if err == nil {
+		s.feed(ctx, e.Tenant, verdict.Decision, encoded)
+	}
+	return encoded, err
 }
 
 func (s *service) problem(err error) *events.Problem {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nuid"
 
 	"github.com/interlock-guard/interlock/events"
@@ -33,4 +34,16 @@ func encodeVerdict(ctx context.Context, service string, e *step.Event, v *events
 		},
 		Subject: e.ID, Time: time.Now().UTC(), DataContentType: "application/json",
 	})
+}
+
+// feed shows a verdict to the tenant's platforms on NATS. The record is in the
+// lake for one that misses it.
+func (s *service) feed(ctx context.Context, tenant string, decision events.Decision, verdict []byte) {
+	control, err := s.View.Current(ctx, 0)
+	if err != nil {
+		return
+	}
+	for seat := range control.Followers(tenant) {
+		_ = s.Bus.Conn.PublishMsg(&nats.Msg{Subject: seat.Feed(string(decision)), Header: nats.Header{"Content-Type": {events.ContentType}}, Data: verdict})
+	}
 }

@@ -17,6 +17,7 @@ const MoreValues = "more"
 const (
 	TypeKeyCreated       events.Type = "interlock.key.created.v1"
 	TypeKeyRevoked       events.Type = "interlock.key.revoked.v1"
+	TypeKeySeated        events.Type = "interlock.key.seated.v1" // its first connection over NATS
 	TypePolicyApplied    events.Type = "interlock.policy.applied.v1"
 	TypePolicyRolledBack events.Type = "interlock.policy.rolledback.v1"
 	TypeKill             events.Type = "interlock.kill.v1"

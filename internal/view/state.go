@@ -19,6 +19,8 @@ type Act struct {
 	Policy *Revision    `json:"policy,omitzero"`
 	// RollBack names the tenant whose last revision is undone.
 	RollBack *string `json:"roll_back,omitzero"`
+	// Seat is the hash of the key that gets the next NATS account.
+	Seat string `json:"seat,omitempty"`
 }
 
 // Key is an API key as it is stored.
@@ -45,6 +47,7 @@ type State struct {
 	Switches kill.Board
 	// StartPolicy is the version that the control service was last started with.
 	StartPolicy string
+	seats       seats
 }
 
 // Authenticate finds the holder of a secret.
@@ -77,6 +80,8 @@ func (s *State) apply(act Act) {
 		if act.Policy.AtStart {
 			s.StartPolicy = act.Policy.Version
 		}
+	case act.Seat != "":
+		s.seats = s.seats.with(s.Keys[act.Seat])
 	case act.RollBack != nil:
 		stack := s.Policies[*act.RollBack]
 		s.Policies[*act.RollBack] = stack[:len(stack)-1]

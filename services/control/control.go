@@ -34,6 +34,7 @@ func Start(ctx context.Context, n *node.Node) error {
 		api.GetPolicy.Serve(n.Routes, c.getPolicy),
 		api.Kill.Serve(n.Routes, c.kill),
 		api.Resume.Serve(n.Routes, c.resume),
+		api.Lift.Serve(n.Routes, c.lift),
 		api.ListSwitches.Serve(n.Routes, c.listSwitches),
 	)
 }

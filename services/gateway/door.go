@@ -23,6 +23,8 @@ import (
 // judging them takes.
 const maxHeld = 16 * step.MaxSize
 
+var errUnknownKey = api.Errorf(http.StatusUnauthorized, "the key is unknown or revoked")
+
 // handler serves an admitted request. It returns an error only while it has
 // written nothing.
 type handler func(w http.ResponseWriter, r *http.Request, caller api.Caller, body []byte) error
@@ -58,8 +60,8 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, serve handler) erro
 	if err != nil {
 		return err
 	}
-	if !d.limiter(caller.KeyID).Allow() {
-		return api.Errorf(http.StatusTooManyRequests, "this key may make %d requests a second", d.Config.RateLimit)
+	if err := d.pace(caller); err != nil {
+		return err
 	}
 	if r.ContentLength > step.MaxSize {
 		return step.TooLarge()
@@ -68,14 +70,34 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, serve handler) erro
 	if err != nil {
 		return err
 	}
-	// Small requests are bounded by the queue, and a kill must get through.
-	if size := int64(len(body)); size > 64<<10 {
-		if !d.held.TryAcquire(size) {
-			return api.Errorf(http.StatusServiceUnavailable, "too many large requests are under way; send it again later")
-		}
-		defer d.held.Release(size)
+	release, err := d.hold(body)
+	if err != nil {
+		return err
 	}
+	defer release()
 	return serve(w, r, caller, body)
+}
+
+// pace counts a request toward its key's rate.
+func (d *door) pace(caller api.Caller) error {
+	if !d.limiter(caller.KeyID).Allow() {
+		return api.Errorf(http.StatusTooManyRequests, "this key may make %d requests a second", d.Config.RateLimit)
+	}
+	return nil
+}
+
+// hold makes room for a body until release is called.
+func (d *door) hold(body []byte) (release func(), err error) {
+	switch size := int64(len(body)); {
+	case size > step.MaxSize:
+		return nil, step.TooLarge()
+	case size <= 64<<10:
+		// Small requests are bounded by the queue, and a kill must get through.
+		return func() {}, nil
+	case d.held.TryAcquire(size):
+		return func() { d.held.Release(size) }, nil
+	}
+	return nil, api.Errorf(http.StatusServiceUnavailable, "too many large requests are under way; send it again later")
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
@@ -109,7 +131,7 @@ func (d *door) authenticate(r *http.Request) (api.Caller, error) {
 	}
 	caller, ok := state.Authenticate(strings.TrimSpace(secret))
 	if !ok {
-		return caller, api.Errorf(http.StatusUnauthorized, "the key is unknown or revoked")
+		return caller, errUnknownKey
 	}
 	return caller, nil
 }

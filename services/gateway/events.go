@@ -26,15 +26,9 @@ import (
 var envelopeSchema = sync.OnceValue(func() *shape.Schema { return shape.Embedded("events/envelope.json") })
 
 func (g *gateway) event(w http.ResponseWriter, r *http.Request, caller api.Caller, body []byte) error {
-	if caller.Role != api.Platform {
-		return api.Errorf(http.StatusForbidden, "events need a platform key: interlock key create --name NAME --role platform --tenant TENANT")
-	}
-	checked, err := readEvent(r.Context(), r.Header, body)
+	checked, err := eventFrom(r.Context(), caller, r.Header, body)
 	if err != nil {
 		return err
-	}
-	if checked.Envelope.Traceparent == "" {
-		checked.Envelope.Traceparent = r.Header.Get("Traceparent")
 	}
 	verdict, err := g.sender.Send(r.Context(), caller, checked)
 	if err != nil {
@@ -44,6 +38,18 @@ func (g *gateway) event(w http.ResponseWriter, r *http.Request, caller api.Calle
 	w.Header().Set("Content-Length", strconv.Itoa(len(verdict)))
 	_, _ = w.Write(verdict) // a caller that has gone sends the event again
 	return nil
+}
+
+// eventFrom takes a caller's event, over HTTP or NATS.
+func eventFrom(ctx context.Context, caller api.Caller, header http.Header, body []byte) (step.Checked, error) {
+	if caller.Role != api.Platform {
+		return step.Checked{}, api.Errorf(http.StatusForbidden, "events need a platform key: interlock key create --name NAME --role platform --tenant TENANT")
+	}
+	checked, err := readEvent(ctx, header, body)
+	if checked.Envelope.Traceparent == "" {
+		checked.Envelope.Traceparent = header.Get("Traceparent")
+	}
+	return checked, err
 }
 
 func invalid(format string, args ...any) (step.Checked, error) {

@@ -31,5 +31,5 @@ func Start(_ context.Context, n *node.Node) error {
 	n.HTTP.HandleFunc("/v1/", func(w http.ResponseWriter, _ *http.Request) {
 		api.WriteProblem(w, api.Errorf(http.StatusNotFound, "there is no route with this method and path; events go to POST /v1/events"))
 	})
-	return nil
+	return g.serveNATS()
 }
