@@ -29,11 +29,12 @@ type Txn struct {
 	fold    *fold
 	current bool // the fold was refreshed in this run
 
-	entries map[string]*entry
-	fence   *fence
-	fenced  bool
-	record  *nats.Msg
-	change  *session.Change
+	entries  map[string]*entry
+	lastRead string
+	fence    *fence
+	fenced   bool
+	record   *nats.Msg
+	change   *session.Change
 }
 
 type entry struct {
@@ -84,7 +85,7 @@ func (t *Txn) Get(key string) ([]byte, error) {
 		if t.entries == nil {
 			t.entries = map[string]*entry{}
 		}
-		t.entries[key] = &entry{read: stored}
+		t.entries[key], t.lastRead = &entry{read: stored}, key
 	}
 	return t.Peek(key)
 }
@@ -143,6 +144,9 @@ func (t *Txn) Append(meta *record.Meta, change *session.Change, sealed []byte) e
 // finish commits a run that ended with err.
 func (t *Txn) finish(err error) error {
 	if err == nil && t.record != nil {
+		if err := t.recheck(); err != nil {
+			return err
+		}
 		return t.commit()
 	}
 	if t.fold != nil && !t.current {
@@ -154,6 +158,25 @@ func (t *Txn) finish(err error) error {
 		return errors.Join(err, readErr)
 	}
 	return err
+}
+
+// recheck makes sure that the entries which were read but not put, and so have no
+// expectation, all stood together at the moment of the last read. Otherwise a
+// refusal could rest on an action from before a release and a budget from after it.
+func (t *Txn) recheck() error {
+	for key, e := range t.entries {
+		if e.put != nil || key == t.lastRead {
+			continue
+		}
+		now, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		if err != nil {
+			return err
+		}
+		if now.Seq != e.read.Seq {
+			return bus.ErrConflict
+		}
+	}
+	return nil
 }
 
 func (t *Txn) commit() error {
