@@ -1,6 +1,7 @@
 package step
 
 import (
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -42,10 +43,24 @@ func Check(e events.Envelope[jsontext.Value], data any) (Checked, error) {
 	if len(e.SessionID) > maxID || len(e.UserID) > maxID || len(e.ParentSession) > maxID {
 		return Checked{}, api.Errorf(http.StatusBadRequest, "sessionid, userid and parentsession may have at most %d bytes", maxID)
 	}
+	dropNulls(data)
 	if faults := dataSchemas()[e.Type].Check(data); len(faults) > 0 {
 		return Checked{}, api.Errorf(http.StatusBadRequest, "%s", faults[0].About("data"))
 	}
 	return Checked{Envelope: e, canonical: jsonv.Canonical(data)}, nil
+}
+
+// dropNulls reads a field that is null as one that was left out, which is how
+// many languages write it. Arguments and results are not ours, and stay as they are.
+func dropNulls(data any) {
+	fields, _ := data.(map[string]any)
+	maps.DeleteFunc(fields, func(name string, value any) bool { return value == nil && name != "result" })
+	for _, list := range [...]string{"items", "steps"} {
+		elements, _ := fields[list].([]any)
+		for _, element := range elements {
+			dropNulls(element)
+		}
+	}
 }
 
 // Make builds and checks an event, for an edge that translates another protocol.

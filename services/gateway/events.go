@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -72,6 +73,13 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 	attributes, data := decoded, decoded
 	if !structured {
 		attributes = attributesOf(header)
+	}
+	if object, ok := attributes.(map[string]any); ok {
+		// CloudEvents reads null as an attribute that is not set.
+		maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
+		if object["data_base64"] != nil {
+			_ = (*jsontext.Value)(&body).Compact() // it is valid; the SDK stumbles over a space before the value
+		}
 	}
 	if faults := envelopeSchema().Check(attributes); len(faults) > 0 {
 		return invalid("%s", faults[0].About("event"))

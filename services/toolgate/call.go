@@ -67,7 +67,7 @@ func readCall(s *step.Step) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data.Arguments == nil {
+	if data.Arguments == nil || string(data.Arguments) == "null" {
 		data.Arguments = []byte("{}")
 	}
 	c := &call{Step: s, id: data.ActionID, name: data.Tool, sent: data.Arguments}
