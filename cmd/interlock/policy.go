@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
@@ -24,16 +23,13 @@ type policyCmd struct {
 	Show     policyShowCmd     `cmd:"" help:"Print a policy that was applied."`
 }
 
+// readPolicy tells a policy with mistakes from a file that cannot be read.
 func readPolicy(path string) (*policy.Policy, []byte, error) {
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, err
+	p, source, err := policy.ReadFile(path)
+	if err != nil && source != nil {
+		err = failure{err}
 	}
-	p, err := policy.Parse(path, source)
-	if err != nil {
-		return nil, nil, failure{err}
-	}
-	return p, source, nil
+	return p, source, err
 }
 
 type policyCheckCmd struct {

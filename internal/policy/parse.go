@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -54,6 +55,16 @@ func Parse(name string, source []byte) (*Policy, error) {
 	}
 	c.warn()
 	return p, nil
+}
+
+// ReadFile parses the policy in a file, and returns its text too.
+func ReadFile(path string) (*Policy, []byte, error) {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := Parse(path, source)
+	return p, source, err
 }
 
 // compiler checks what a schema cannot, and prepares a policy for use.
