@@ -15,7 +15,12 @@ import (
 var guardian = ssrf.New(ssrf.WithDeniedV4Prefixes(netip.MustParsePrefix("168.63.129.16/32")))
 
 // innerNames are the names, and ends of names, that never belong to a public host.
-var innerNames = []string{"localhost", "localdomain", "local", "internal", "home.arpa", "svc", "metadata", "metadata.goog", "instance-data", "ip6-localhost", "ip6-loopback"}
+var innerNames = []string{
+	"localhost", "localdomain", "ip6-localhost", "ip6-loopback", "local", "internal", "home.arpa", "svc",
+	"metadata", "metadata.goog", "instance-data",
+	// These exist to give a public name to an inner address.
+	"nip.io", "sslip.io", "xip.io", "localtest.me", "lvh.me",
+}
 
 // Public reports whether an address is on the public internet.
 func Public(address netip.Addr) bool {
@@ -24,10 +29,7 @@ func Public(address netip.Addr) bool {
 
 // innerHost reports whether a host is, by its spelling alone, not a public one.
 func innerHost(host string) bool {
-	// Browsers and curl fold full-width letters and dots as IDNA does. The
-	// error is about rules for registering a name; the folding is done anyway.
-	folded, _ := idna.Lookup.ToUnicode(host)
-	host = strings.TrimRight(strings.ToLower(folded), ".")
+	host = fold(host)
 	if address, err := netip.ParseAddr(host); err == nil {
 		return !Public(address)
 	}
@@ -35,6 +37,13 @@ func innerHost(host string) bool {
 		return !Public(address)
 	}
 	return slices.ContainsFunc(innerNames, func(name string) bool { return host == name || strings.HasSuffix(host, "."+name) })
+}
+
+// fold spells full-width letters and dots plainly, as browsers and curl do.
+func fold(host string) string {
+	// The error is about rules for registering a name; the folding is done anyway.
+	folded, _ := idna.Lookup.ToUnicode(host)
+	return strings.TrimRight(strings.ToLower(folded), ".")
 }
 
 // parseLegacy reads an IPv4 address as inet_aton does: one to four numbers in

@@ -25,6 +25,9 @@ const (
 type Network struct {
 	Resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	// Proxy is asked only about trusted origins. For any other, a proxy would
+	// resolve the name where no rule could see the address.
+	Proxy func(*http.Request) (*url.URL, error)
 }
 
 // Pool keeps connections for any number of clients. Those to trusted origins are
@@ -32,17 +35,18 @@ type Network struct {
 type Pool struct{ guarded, trusted *http.Transport }
 
 // System is the pool on the machine's own network.
-var System = NewPool(Network{Resolve: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{Timeout: dialTimeout}).DialContext})
+var System = NewPool(Network{
+	Resolve: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{Timeout: dialTimeout}).DialContext, Proxy: http.ProxyFromEnvironment,
+})
 
-// NewPool makes a pool on a network. It takes no proxy from the environment,
-// since a proxy would resolve names out of its sight.
+// NewPool makes a pool on a network.
 func NewPool(n Network) *Pool {
 	guarded := &http.Transport{
 		DialContext: n.dialPublic, ForceAttemptHTTP2: true, TLSHandshakeTimeout: 2 * dialTimeout,
 		MaxIdleConns: 512, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10,
 	}
 	trusted := guarded.Clone()
-	trusted.DialContext = n.Dial
+	trusted.DialContext, trusted.Proxy = n.Dial, n.Proxy
 	return &Pool{guarded: guarded, trusted: trusted}
 }
 
@@ -51,6 +55,9 @@ func (p *Pool) Client(r Rules) *http.Client {
 	r.MaxBytes = cmp.Or(r.MaxBytes, DefaultMaxBytes)
 	return &http.Client{Transport: &transport{p, r}, Timeout: max(cmp.Or(r.Timeout, DefaultTimeout), 0), CheckRedirect: checkRedirect}
 }
+
+// Stay is a CheckRedirect that hands back a redirect, and does not follow it.
+func Stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // checkRedirect keeps what was meant for one origin from reaching another.
 func checkRedirect(next *http.Request, via []*http.Request) error {

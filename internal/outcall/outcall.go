@@ -14,20 +14,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock-guard/interlock/internal/egress"
 	"github.com/interlock-guard/interlock/internal/jsonv"
 )
 
-const (
-	timeout = 5 * time.Second
-	maxBody = 1 << 20
-)
-
-var client = &http.Client{
-	Timeout:   timeout,
-	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute},
-	// A redirect would lead to an address that the operator did not write.
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+const timeout = 5 * time.Second
 
 // Request is a question to a system of record, on behalf of a user.
 type Request struct {
@@ -39,7 +30,8 @@ type Request struct {
 
 // Get returns the JSON of a 2xx answer. No error holds the address or the body.
 func Get(ctx context.Context, r Request) (any, error) {
-	header := http.Header{"Accept": {"application/json"}, "Interlock-Tenant": {escape(r.Tenant)}, "Interlock-User": {escape(r.User)}}
+	header := OnBehalf(r.Tenant, r.User)
+	header.Set("Accept", "application/json")
 	body, err := do(ctx, http.MethodGet, r.URL, r.Bearer, header, nil)
 	if err != nil {
 		return nil, err
@@ -65,12 +57,15 @@ func do(ctx context.Context, method, address, bearer string, header http.Header,
 	}
 	request.Header = header
 	if bearer != "" {
-		token := os.Getenv("INTERLOCK_SECRET_" + bearer)
-		if token == "" {
-			return nil, fmt.Errorf("INTERLOCK_SECRET_%s is not set", bearer)
+		token, err := Secret(bearer)
+		if err != nil {
+			return nil, err
 		}
 		header.Set("Authorization", "Bearer "+token)
 	}
+	client := egress.System.Client(egress.Rules{Trusted: []string{address}, Timeout: timeout})
+	// A redirect would lead to an address that the operator did not write.
+	client.CheckRedirect = egress.Stay
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok && failure.Timeout() {
 		return nil, fmt.Errorf("it did not answer in %s", timeout)
@@ -78,16 +73,29 @@ func do(ctx context.Context, method, address, bearer string, header http.Header,
 		return nil, errors.New("it could not be reached")
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	answer, err := io.ReadAll(response.Body)
 	switch {
 	case response.StatusCode/100 != 2:
 		return nil, fmt.Errorf("it answered with status %d", response.StatusCode)
+	case errors.Is(err, egress.ErrTooLarge):
+		return nil, fmt.Errorf("its answer is larger than %d MiB", egress.DefaultMaxBytes>>20)
 	case err != nil:
 		return nil, errors.New("its answer broke off")
-	case len(answer) > maxBody:
-		return nil, fmt.Errorf("its answer is larger than %d MiB", maxBody>>20)
 	}
 	return answer, nil
+}
+
+// Secret is the value of a secret that the policy names.
+func Secret(name string) (string, error) {
+	if value := os.Getenv("INTERLOCK_SECRET_" + name); value != "" {
+		return value, nil
+	}
+	return "", fmt.Errorf("INTERLOCK_SECRET_%s is not set", name)
+}
+
+// OnBehalf gives the headers that tell the operator's system whom a call is for.
+func OnBehalf(tenant, user string) http.Header {
+	return http.Header{"Interlock-Tenant": {escape(tenant)}, "Interlock-User": {escape(user)}}
 }
 
 // escape percent-encodes what a header would refuse or trim, and the percent

@@ -27,7 +27,7 @@ func try() error {
 		return errors.New("this kernel does not list a process's children, so limits cannot be kept")
 	}
 	var said bytes.Buffer
-	r, err := launch(context.Background(), Spec{Command: []string{"true"}, Limits: Limits{Time: time.Minute}}, streams{err: &said})
+	r, err := launch(context.Background(), Spec{Command: []string{"true"}, Limits: Limits{Time: time.Minute}}, wiring{err: &said})
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func try() error {
 	return nil
 }
 
-func launch(ctx context.Context, spec Spec, s streams) (*running, error) {
+func launch(ctx context.Context, spec Spec, s wiring) (*running, error) {
 	spec.Limits = spec.Limits.orDefaults()
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
@@ -61,9 +61,8 @@ func launch(ctx context.Context, spec Spec, s streams) (*running, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return killTree(cmd.Process) }
 	cmd.WaitDelay = 5 * time.Second
-	// The kernel does not hold root to a limit on processes. Root stays root only
-	// to reach the folders that it was asked to show.
-	if os.Geteuid() == 0 && len(spec.ReadOnly)+len(spec.Writable) == 0 {
+	// The kernel does not hold root to a limit on processes.
+	if os.Geteuid() == 0 && !s.asSelf {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	r := &running{stop: stop, done: make(chan struct{})}

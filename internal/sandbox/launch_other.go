@@ -9,4 +9,4 @@ import (
 
 func try() error { return errors.New("bubblewrap runs only on Linux") }
 
-func launch(context.Context, Spec, streams) (*running, error) { return nil, ErrUnavailable }
+func launch(context.Context, Spec, wiring) (*running, error) { return nil, ErrUnavailable }

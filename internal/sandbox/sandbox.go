@@ -19,6 +19,9 @@ import (
 // when the program ends.
 const Workspace = "/workspace"
 
+// DefaultDisk is [Limits.Disk] where none is set.
+const DefaultDisk = 64 << 20
+
 var (
 	// ErrUnavailable comes with the reason why this machine has no sandbox.
 	ErrUnavailable = errors.New("there is no sandbox on this machine")
@@ -56,7 +59,7 @@ type Limits struct {
 
 func (l Limits) orDefaults() Limits {
 	l.Memory, l.Processes = cmp.Or(l.Memory, 512<<20), cmp.Or(l.Processes, 128)
-	l.Disk, l.Output = cmp.Or(l.Disk, 64<<20), cmp.Or(l.Output, 256<<10)
+	l.Disk, l.Output = cmp.Or(l.Disk, DefaultDisk), cmp.Or(l.Output, 256<<10)
 	return l
 }
 
@@ -97,7 +100,7 @@ func Start(ctx context.Context, spec Spec, stderr io.Writer) (*Process, error) {
 		return nil, errors.Join(err, stdin.Close())
 	}
 	defer out.Close()
-	r, err := launch(ctx, spec, streams{in: in, out: out, err: stderr})
+	r, err := launch(ctx, spec, wiring{in: in, out: out, err: stderr, asSelf: len(spec.ReadOnly)+len(spec.Writable) > 0})
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
@@ -112,12 +115,14 @@ func (p *Process) Close() error {
 	return nil
 }
 
-// streams are what a program is connected to.
-type streams struct {
+// wiring is what a program is connected to, and as whom.
+type wiring struct {
 	in       io.Reader
 	out, err io.Writer
 	// extra are its descriptors from 3 on.
 	extra []*os.File
+	// asSelf keeps even root's identity, by which a server reaches its folders.
+	asSelf bool
 }
 
 type running struct {
