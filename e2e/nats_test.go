@@ -344,7 +344,12 @@ func TestNATSOnACluster(t *testing.T) {
 	gateway.Close()
 	cfg.Blocklist = []config.Network{{Prefix: netip.MustParsePrefix("127.0.0.0/8")}}
 	run("gateway")
-	if _, err := dialNATS(addresses[0], nats.Token(tn.platform.Key)); !errors.Is(err, nats.ErrAuthorization) {
-		t.Fatalf("got %v, want a refusal", err)
-	}
+	// It takes a moment until every server knows of the new gateway.
+	eventually(t, "the address is refused", func() bool {
+		_, err := dialNATS(addresses[0], nats.Token(tn.platform.Key))
+		if err == nil {
+			t.Fatal("a blocked address could connect")
+		}
+		return errors.Is(err, nats.ErrAuthorization)
+	})
 }
