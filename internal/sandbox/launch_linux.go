@@ -22,6 +22,9 @@ const nobody = 65534
 // finds libraries and commands.
 var system = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"}
 
+// networking is what a program needs besides, to find hosts and trust them.
+var networking = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust"}
+
 func try() error {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		return errors.New("this kernel does not list a process's children, so limits cannot be kept")
@@ -94,7 +97,11 @@ func arguments(spec Spec, filter int) ([]string, error) {
 		"--uid", strconv.Itoa(nobody), "--gid", strconv.Itoa(nobody), "--hostname", "sandbox", "--seccomp", strconv.Itoa(filter),
 		"--proc", "/proc", "--dev", "/dev",
 	}
-	for _, path := range system {
+	shown := system
+	if spec.Network {
+		args, shown = append(args, "--share-net"), slices.Concat(system, networking)
+	}
+	for _, path := range shown {
 		args = append(args, "--ro-bind-try", path, path)
 	}
 	l := spec.Limits

@@ -52,13 +52,19 @@ func TestCodeCannotReadAKeyOutsideItsFolder(t *testing.T) {
 	}
 }
 
-func TestNoNetwork(t *testing.T) {
+func TestNoNetworkUnlessAsked(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	says(t, fmt.Sprintf("(: </dev/tcp/127.0.0.1/%d) 2>&1 | grep -c -m1 refused", listener.Addr().(*net.TCPAddr).Port), "1")
+	connect := fmt.Sprintf(": </dev/tcp/127.0.0.1/%d", listener.Addr().(*net.TCPAddr).Port)
+	for _, network := range []bool{false, true} {
+		o, err := Run(t.Context(), Spec{Command: []string{"bash", "-c", connect}, Network: network}, nil, nil)
+		if err != nil || (o.ExitCode == 0) != network {
+			t.Errorf("with network %t: exit %d, %v", network, o.ExitCode, err)
+		}
+	}
 }
 
 // Each script ends by itself, and soon, if its limit fails.

@@ -39,8 +39,11 @@ type Spec struct {
 	// place. [Limits.Disk] does not cover them.
 	ReadOnly, Writable []string
 	// Dir is where the program starts, if not in [Workspace].
-	Dir    string
-	Limits Limits
+	Dir string
+	// Network shares the machine's own, to which no egress rule then applies. It
+	// is for a server that the operator says needs it.
+	Network bool
+	Limits  Limits
 }
 
 // Limits bound a program and all that it starts. Zero is the default.
