@@ -14,7 +14,6 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
-	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/view"
 )
 
@@ -39,7 +38,8 @@ func (p *Process) listen(address string) (net.Listener, error) {
 }
 
 // serve answers on the listener with the node's handlers, health and metrics.
-func (p *Process) serve(n *node.Node, listener net.Listener) {
+func (p *Process) serve(listener net.Listener) {
+	n := p.node
 	n.HTTP.Handle("GET /metrics", n.Telemetry.Metrics)
 	n.HTTP.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	// Verdicts go on while the lake is down, so readiness does not ask after it.

@@ -69,6 +69,7 @@ type Process struct {
 	// URL is its HTTP address, if it has one.
 	URL string
 
+	node  *node.Node
 	stops []func()
 }
 
@@ -101,16 +102,19 @@ func Run(ctx context.Context, cfg config.Config, names ...string) (_ *Process, e
 		listener, err = p.listen(cfg.Listen)
 	}
 	if err == nil {
-		err = p.start(ctx, cfg, listener, names)
+		err = p.start(ctx, cfg, names)
 	}
 	if err != nil {
 		p.Close()
 		return nil, err
 	}
+	if listener != nil {
+		p.serve(listener)
+	}
 	return p, nil
 }
 
-func (p *Process) start(ctx context.Context, cfg config.Config, listener net.Listener, names []string, options ...nats.Option) error {
+func (p *Process) start(ctx context.Context, cfg config.Config, names []string, options ...nats.Option) error {
 	b, err := bus.Connect(cfg.NATSURL, options...)
 	if err != nil {
 		return err
@@ -119,21 +123,17 @@ func (p *Process) start(ctx context.Context, cfg config.Config, listener net.Lis
 	if err := b.CreateStreams(ctx, bus.Sizing{LogBytes: cfg.LogBytes, Replicas: cfg.Replicas}); err != nil {
 		return err
 	}
-	n, err := node.Open(ctx, cfg, b, names...)
-	if err != nil {
+	if p.node, err = node.Open(ctx, cfg, b, names...); err != nil {
 		return err
 	}
-	p.onClose(n.Close)
+	p.onClose(p.node.Close)
 	for _, s := range all {
 		if !slices.Contains(names, s.name) {
 			continue
 		}
-		if err := s.start(ctx, n); err != nil {
+		if err := s.start(ctx, p.node); err != nil {
 			return fmt.Errorf("start %s: %w", s.name, err)
 		}
-	}
-	if listener != nil {
-		p.serve(n, listener)
 	}
 	return b.Conn.Flush()
 }

@@ -71,11 +71,17 @@ func (in *Instance) up(ctx context.Context, cfg config.Config, progress io.Write
 		in.onClose(func() { _ = in.Engine.Close() }) // it also ends with this process
 		cfg.ClickHouseURL = in.Engine.URL()
 	}
-	if err := in.start(ctx, cfg, listener, Names(), server.InProcess()); err != nil {
+	if err := in.start(ctx, cfg, Names(), server.InProcess()); err != nil {
 		return err
 	}
 	in.Local = datadir.Local{URL: in.URL, AdminKey: cfg.AdminKey, NATSURL: cfg.NATSURL, ClickHouseURL: cfg.ClickHouseURL}
-	return dir.Announce(in.Local)
+	// Whoever sees either sign of readiness finds the other: the port has been
+	// taking connections since it was opened.
+	if err := dir.Announce(in.Local); err != nil {
+		return err
+	}
+	in.serve(listener)
+	return nil
 }
 
 // portAfter gives NATS and ClickHouse the ports after the API's, so that they
