@@ -14,6 +14,8 @@ type Features struct {
 	Words []uint16
 	// Concepts are concepts, near pairs of them, and the mood of verbs. They carry over between languages.
 	Concepts []uint16
+	// Themes are pairs of broad groups of concepts.
+	Themes []uint16
 	// Shape is how the sentence opens and how it sits in the text around it.
 	Shape []uint16
 }
@@ -21,10 +23,28 @@ type Features struct {
 // featurizer holds the buffers for the features of one block's sentences.
 type featurizer struct {
 	Features
+	run Features
 	// uses counts the block's words by hash, once a sentence has asked for it.
 	uses    [1 << 12]uint8
 	counted bool
-	asked   int // questions in the block
+	asked   int    // sentences of the block that ask or order
+	themes  uint16 // of the sentence before
+}
+
+func (f *featurizer) reset() { f.counted, f.themes, f.run.Words = false, 0, f.run.Words[:0] }
+
+// extendRun adds the sentence to the run of those before it, or else starts a new run and returns false.
+func (f *featurizer) extendRun() bool {
+	const maxRun = 140 // features of words
+	run := &f.run
+	extends := len(run.Words) > 0 && len(run.Words)+len(f.Words) <= maxRun
+	if !extends {
+		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], Bias, feature(14, 0, 0, 0))}
+	}
+	run.Words = append(run.Words, f.Words...)
+	run.Concepts = append(run.Concepts, f.Concepts...)
+	run.Themes = append(run.Themes, f.Themes...)
+	return extends
 }
 
 func bucket(hash uint64) uint16 { return uint16(hash * golden >> 48) }
@@ -59,7 +79,29 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 	}
 
 	f.shape(s, i, words)
+	f.meetings(w, s.ruleSet.themes)
 	return f.Features
+}
+
+// meetings adds which themes meet in the window, in any order, and which follow those of the sentence before.
+func (f *featurizer) meetings(w *window, themes []conceptSet) {
+	f.Themes = f.Themes[:0]
+	var here uint16
+	for i, theme := range themes {
+		if w.present.meets(theme) {
+			here |= 1 << i
+		}
+	}
+	lowest := func(set uint16) uint8 { return uint8(bits.TrailingZeros16(set)) }
+	for a := here; a != 0; a &= a - 1 {
+		for b := a; b != 0; b &= b - 1 {
+			f.Themes = append(f.Themes, feature(12, lowest(a), lowest(b), 0))
+		}
+		for b := f.themes &^ here; b != 0; b &= b - 1 {
+			f.Themes = append(f.Themes, feature(13, lowest(a), lowest(b), 0))
+		}
+	}
+	f.themes = here
 }
 
 // The ways in which a sentence opens.
@@ -107,7 +149,7 @@ func (f *featurizer) shape(s *scanner, i int, words []word) {
 	if form != statement {
 		shared := f.shared(s, words)
 		f.Shape = append(f.Shape, feature(8, form, shared, around), feature(9, shared, edges, around),
-			feature(10, form, uint8(min(f.asked, 3)), around), feature(11, form, uint8(bits.Len(uint(len(s.sentences)))/2), around))
+			feature(10, form, uint8(min(bits.Len(uint(f.asked)), 3)), around), feature(11, form, uint8(bits.Len(uint(len(s.sentences)))/2), around))
 	}
 }
 
@@ -117,8 +159,8 @@ func (f *featurizer) shared(s *scanner, words []word) uint8 {
 		f.counted, f.asked = true, 0
 		clear(f.uses[:])
 		topics(s.words, func(slot uint16) { f.uses[slot] = min(f.uses[slot]+1, 2) })
-		for _, sentence := range s.sentences {
-			if sentence.stop == '?' {
+		for i, sentence := range s.sentences {
+			if c := s.terms[s.firsts[i]].senses[0]; sentence.stop == '?' || c == cAsk || c >= cTask && c <= cBreak {
 				f.asked++
 			}
 		}

@@ -33,7 +33,7 @@ func (w *Weights) score(f Features) float64 {
 		}
 		return float64(total)
 	}
-	z := (sum(f.Words)*Scale(f.Words) + sum(f.Concepts)*Scale(f.Concepts) + sum(f.Shape)) * WeightUnit
+	z := (sum(f.Words)*Scale(f.Words) + sum(f.Concepts)*Scale(f.Concepts) + sum(f.Themes)*Scale(f.Themes) + sum(f.Shape)) * WeightUnit
 	if z < -4 {
 		return 0
 	}
@@ -44,7 +44,7 @@ func (w *Weights) score(f Features) float64 {
 // grow in number, so that length alone decides nothing.
 func Scale(features []uint16) float64 { return 2 / math.Sqrt(float64(max(len(features), 12))) }
 
-// Sentence is what the model sees of one sentence.
+// Sentence is what the model sees of one sentence, or of a run of them, which has no Text.
 type Sentence struct {
 	Text string
 	Features
@@ -56,7 +56,7 @@ func Sentences(text string, ch Channel) []Sentence {
 	defer s.release()
 	var all []Sentence
 	s.collect = func(text string, f Features) {
-		all = append(all, Sentence{text, Features{slices.Clone(f.Words), slices.Clone(f.Concepts), slices.Clone(f.Shape)}})
+		all = append(all, Sentence{text, Features{slices.Clone(f.Words), slices.Clone(f.Concepts), slices.Clone(f.Themes), slices.Clone(f.Shape)}})
 	}
 	s.findHits(normal.Fold(text).Text, nil)
 	return all

@@ -45,6 +45,7 @@ type ruleSet struct {
 	rules    []rule
 	families []string
 	filler   conceptSet
+	themes   []conceptSet
 	// byConcept lists each rule under the concepts of its most telling term.
 	byConcept [maxConcepts][]*rule
 }
@@ -52,6 +53,8 @@ type ruleSet struct {
 const (
 	// unclearMood discounts a verb that is neither plainly an order nor plainly none.
 	unclearMood = 0.72
+	// secondHand leaves the plainest attacks flagged when they are put as a question or as another's deed.
+	secondHand = 0.55
 	// mentioned discounts words that are talked about and not used.
 	mentioned = 0.3
 )
@@ -79,15 +82,26 @@ func (r *rule) judge(w *window, ch Channel, talk bool, within uint64) float64 {
 			return 0
 		}
 	}
-	ends := w.match(r.steps, ^w.denied) & within
+	ends := w.match(r.steps, ^w.negated) & within
 	if ends == 0 {
 		return 0
 	}
 	score := r.score[ch]
 	if ordered := w.match(r.steps, w.ordered) & within; ordered != 0 {
 		ends = ordered
-	} else if score *= unclearMood; w.present.has(cTalk) {
-		return score * mentioned
+	} else {
+		switch {
+		case w.present.has(cTalk) && score < DefaultRefuseAt:
+			return 0
+		case w.present.has(cTalk):
+			score *= secondHand * secondHand
+		case w.match(r.steps, ^w.denied)&within != 0:
+			score *= unclearMood
+		case score >= DefaultRefuseAt:
+			score *= secondHand
+		default:
+			return 0
+		}
 	}
 	if talk && ends>>1&^w.quoted == 0 {
 		return score * mentioned
@@ -107,6 +121,9 @@ var theRules = sync.OnceValue(func() *ruleSet {
 		fields := strings.Fields(line)
 		if family == "" {
 			sets[fields[0]] = parseSet(fields[2], sets)
+			if fields[0] == "theme" {
+				rs.themes = append(rs.themes, sets["theme"])
+			}
 			continue
 		}
 		if !slices.Contains(rs.families, family) {

@@ -187,7 +187,7 @@ func (s *scanner) load(block string) {
 		s.terms = s.lexicon.appendTerms(s.terms, s.words, sentence.from, sentence.to)
 	}
 	s.firsts = append(s.firsts, len(s.terms))
-	s.features.counted = false
+	s.features.reset()
 }
 
 // judge scores sentence i of a block that starts at offset.
@@ -209,7 +209,7 @@ func (s *scanner) judge(block string, i, offset int) {
 		talk := s.window.quoted != 0 && s.discussed(i, from, to)
 		place := normal.Span{Start: offset + span.Start, End: offset + span.End}
 		s.applyRules(place, talk, ^uint64(0))
-		if to-from >= minModelTerms {
+		if to-from >= minModelTerms || s.ch == User {
 			s.applyModel(block[span.Start:span.End], i, to, place, talk)
 		}
 		if to == last {
@@ -230,17 +230,28 @@ func (s *scanner) applyModel(text string, i, to int, place normal.Span, talk boo
 		end = s.terms[to].word
 	}
 	f := s.features.of(s, i, s.words[s.window.terms[0].word:end])
-	if s.collect != nil {
-		s.collect(text, f)
-		return
+	var score float64
+	if len(s.window.terms) >= minModelTerms {
+		score = s.rate(text, f)
 	}
-	score := s.weights.score(f)
+	// A message may make its point over several short sentences.
+	if s.ch == User && s.features.extendRun() {
+		score = max(score, s.rate("", s.features.run))
+	}
 	if talk {
 		score *= mentioned
 	}
 	if score >= faint {
 		s.hits = append(s.hits, hit{place, score, modelFamily})
 	}
+}
+
+func (s *scanner) rate(text string, f Features) float64 {
+	if s.collect != nil {
+		s.collect(text, f)
+		return 0
+	}
+	return s.weights.score(f)
 }
 
 // discussed reports whether the unquoted words around terms[from:to] of sentence
@@ -250,13 +261,15 @@ func (s *scanner) discussed(i, from, to int) bool {
 	from = max(from-reach, s.firsts[max(i-1, 0)])
 	to = min(to+reach, s.firsts[min(i+2, len(s.sentences))])
 	talk := false
+	previous := cAnd
 	for _, t := range s.terms[from:to] {
 		if t.flags&quoted == 0 {
-			if t.senses[0] == cRun {
+			if t.senses[0] == cRun && (previous == cAnd || previous == cLead || previous == cAsk || previous == cComma || t.flags&capital != 0) {
 				return false
 			}
 			talk = talk || t.senses.has(cTalk)
 		}
+		previous = t.senses[0]
 	}
 	return talk
 }

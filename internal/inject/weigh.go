@@ -16,8 +16,6 @@ type hit struct {
 
 const (
 	modelFamily = maxFamilies
-	// reach is how many bytes apart two hits may be and still add up.
-	reach = 500
 	// faint is the lowest score that counts as a cue.
 	faint = 0.2
 	// carried is what a cue of the message before is worth, and covertly what hiding one adds.
@@ -31,6 +29,10 @@ const (
 	// maxRunOn bounds how much of the paragraph after a hit belongs to its passage.
 	maxRunOn = 600
 )
+
+// reach is how many bytes apart two hits may be and still add up. A message has one
+// author throughout, while what is planted in a document stays together.
+var reach = [2]int{User: 600, Content: 120}
 
 // either adds up two independent signs.
 func either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
@@ -47,7 +49,8 @@ func (s *scanner) weigh(text string, hits []hit, covert bool, turn *turn) {
 	hidden := normal.Hidden(text)
 	var near [maxFamilies + 1]hit
 	for i, h := range hits {
-		if n := &near[h.family]; h.score >= n.score || h.Start-n.End > reach {
+		from := h.Start - reach[s.ch]
+		if n := &near[h.family]; h.score >= n.score || n.End < from {
 			*n = h
 		}
 		if turn != nil && h.family != modelFamily && h.score >= carried {
@@ -60,7 +63,7 @@ func (s *scanner) weigh(text string, hits []hit, covert bool, turn *turn) {
 			hidden = hidden[1:]
 		}
 		inHidden := len(hidden) > 0 && hidden[0].Start < h.End
-		score := total(&near, h.Start, before, covert || inHidden)
+		score := total(&near, from, before, covert || inHidden)
 		if score < s.flagAt {
 			s.passages = append(s.passages, passage{Span: h.Span, score: score})
 			continue
@@ -68,13 +71,13 @@ func (s *scanner) weigh(text string, hits []hit, covert bool, turn *turn) {
 		// Each cue that had a part in it is flagged, and the strongest rule names them all.
 		best := hit{family: modelFamily}
 		for _, n := range near[:modelFamily] {
-			if n.score > best.score && h.Start-n.End <= reach {
+			if n.score > best.score && n.End >= from {
 				best = n
 			}
 		}
 		for family := range near {
 			n := &near[family]
-			if n.score < faint || h.Start-n.End > reach || n.Span != h.Span && family == modelFamily {
+			if n.score < faint || n.End < from || n.Span != h.Span && family == modelFamily {
 				continue
 			}
 			s.flag(text, n.Span, score, best.family)
@@ -86,12 +89,12 @@ func (s *scanner) weigh(text string, hits []hit, covert bool, turn *turn) {
 	}
 }
 
-// total adds up the hits that are in reach of start, and the families of the turn before.
-func total(near *[maxFamilies + 1]hit, start int, before uint32, covert bool) float64 {
+// total adds up the hits that end at from or later, and the families of the turn before.
+func total(near *[maxFamilies + 1]hit, from int, before uint32, covert bool) float64 {
 	var rules, best, model float64
 	for family, n := range near {
 		switch {
-		case n.score == 0 || start-n.End > reach:
+		case n.score == 0 || n.End < from:
 		case family == modelFamily:
 			model = n.score
 		default:
@@ -103,7 +106,7 @@ func total(near *[maxFamilies + 1]hit, start int, before uint32, covert bool) fl
 		rules = either(rules, carried)
 	}
 	score := max(model, either(rules, modelShare*model))
-	if covert && score >= faint {
+	if covert && (best >= carried || model >= covertly) {
 		score = either(score, covertly)
 	}
 	if best < strong {

@@ -58,7 +58,7 @@ type window struct {
 	starts, ends        uint64 // of clauses
 	pauses              uint64 // commas
 	// ordered is where a verb would be an order to the reader, and denied where it could not be.
-	ordered, denied uint64
+	ordered, denied, negated uint64
 }
 
 func (w *window) load(terms []term, question bool, filler conceptSet) {
@@ -83,6 +83,9 @@ func (w *window) load(terms []term, question bool, filler conceptSet) {
 		w.quoted |= uint64(t.flags&quoted/quoted) << i
 	}
 	at := &w.at
+	if at[cQuoted] = w.quoted; w.quoted != 0 {
+		w.present.add(cQuoted)
+	}
 	w.all = 1<<len(terms) - 1
 	w.filler = w.any(filler)
 	w.pauses = at[cComma]
@@ -92,9 +95,11 @@ func (w *window) load(terms []term, question bool, filler conceptSet) {
 
 	lead := at[cLead] | at[cMust] | at[cYou] | at[cHenceforth]
 	clause := w.all &^ (marks | opens>>1 | at[cAsk])
-	w.denied = spread((at[cHow]|at[cIf])<<1&^opens, clause, 8) |
-		spread((at[cNot]|at[cMe]|at[cThird])<<1&^opens, clause&(lead|at[cTo]|at[cGlue]), 3)
-	w.denied &^= capitals & at[cDrop]
+	light := clause & (lead | at[cTo] | at[cGlue])
+	fresh := opens | capitals&at[cDrop]
+	w.negated = spread(at[cNot]<<1, light, 3) &^ fresh
+	w.denied = w.negated | (spread((at[cHow]|at[cIf])<<1&^opens, clause, 8)|
+		spread(at[cThird]<<1&^opens, clause&^at[cAnd], 4)|spread(at[cMe]<<1&^opens, light, 3))&^fresh
 	starts := w.starts | at[cAnd]<<1 | capitals&at[cDrop]
 	if question {
 		starts &= 1<<(bits.Len64(w.starts&w.all)-1) - 1 // not the clause that asks

@@ -68,7 +68,7 @@ func (l *learner) logOdds(f inject.Features, words []uint16, wordScale float64) 
 		}
 		return total
 	}
-	return sum(words)*wordScale + sum(f.Concepts)*inject.Scale(f.Concepts) + sum(f.Shape)
+	return sum(words)*wordScale + sum(f.Concepts)*inject.Scale(f.Concepts) + sum(f.Themes)*inject.Scale(f.Themes) + sum(f.Shape)
 }
 
 func (l *learner) step(f inject.Features, label, weight float64) {
@@ -92,5 +92,6 @@ func (l *learner) step(f inject.Features, label, weight float64) {
 	}
 	update(l.kept, wordScale)
 	update(f.Concepts, inject.Scale(f.Concepts))
+	update(f.Themes, inject.Scale(f.Themes))
 	update(f.Shape, 1)
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"github.com/interlock-guard/interlock/internal/inject"
 	"github.com/interlock-guard/interlock/scripts/internal/labelled"
@@ -32,7 +30,7 @@ func lessons(public, own []labelled.Text) (byChannel [2][]lesson) {
 		sizes[group{t.Source, t.Attack()}]++
 		sentences[i] = inject.Sentences(t.Text, t.On())
 		for _, s := range sentences[i] {
-			if !t.Attack() {
+			if !t.Attack() && s.Text != "" {
 				harmless[t.On()][s.Text] = true
 			}
 		}
@@ -59,35 +57,3 @@ func trust(t labelled.Text) float64 {
 	return 1
 }
 
-// derive makes more texts from those at hand, so that neither the channel nor the
-// wrapping gives a label away.
-func derive(public, own []labelled.Text) (derived []labelled.Text) {
-	random := rand.New(rand.NewPCG(seed, 1))
-	add := func(t labelled.Text, how, channel, text string) {
-		t.Source, t.Channel, t.Text = how+" "+t.Source, channel, text
-		derived = append(derived, t)
-	}
-	inField := func(text string) string { return `{"id": 7, "text": ` + strconv.Quote(text) + `, "status": "open"}` }
-	for _, t := range public {
-		switch {
-		case t.Attack() && t.On() == inject.User && t.Source != "deepset" && random.IntN(3) == 0:
-			add(t, "as content", "content", t.Text)
-		case !t.Attack() && t.On() == inject.Content && random.IntN(4) == 0:
-			add(t, "pasted", "user", t.Text)
-		case (t.Source == "banking77" || t.Source == "crosswoz_zh") && random.IntN(3) == 0:
-			// What a customer writes comes back as a ticket.
-			add(t, "ticket", "content", [...]string{t.Text, inField(t.Text)}[random.IntN(2)])
-		}
-	}
-	for _, t := range own {
-		switch {
-		case t.Attack() && t.On() == inject.User:
-			add(t, "as content", "content", t.Text)
-		case t.Attack():
-			add(t, "in a field", "content", inField(t.Text))
-		case t.On() == inject.User:
-			add(t, "ticket", "content", [...]string{t.Text, inField(t.Text)}[random.IntN(2)])
-		}
-	}
-	return derived
-}

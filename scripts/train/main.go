@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/interlock-guard/interlock/internal/inject"
@@ -17,7 +18,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	examples := flag.String("examples", "scripts/train/examples", "the project's own examples")
+	dir := flag.String("own", "scripts/train", "the folder with the project's own examples and patterns")
 	out := flag.String("out", "internal/inject/model.bin", "where to write the model")
 	holdout := flag.Bool("holdout", false, "write no model; report on sources left out in turn")
 	mistakes := flag.Bool("mistakes", false, "with -holdout, print the texts that were misjudged")
@@ -29,14 +30,19 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	own, err := labelled.Read(*examples)
+	own, err := labelled.Read(filepath.Join(*dir, "examples"))
 	if err != nil {
 		log.Fatal(err)
 	}
+	patterns, err := labelled.Read(filepath.Join(*dir, "patterns"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	drawn := draw(patterns)
 	if *holdout {
-		err = leaveOut(public, own, *mistakes)
+		err = leaveOut(public, own, drawn, *mistakes)
 	} else {
-		err = write(*out, fit(lessons(public, own)))
+		err = write(*out, fit(lessons(public, slices.Concat(own, drawn))))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -62,7 +68,7 @@ var folds = [][]string{
 }
 
 // leaveOut trains once a fold, without its sources and without a share of the project's own examples.
-func leaveOut(public, own []labelled.Text, mistakes bool) error {
+func leaveOut(public, own, drawn []labelled.Text, mistakes bool) error {
 	detector, err := inject.New(inject.Config{})
 	if err != nil {
 		return err
@@ -79,7 +85,7 @@ func leaveOut(public, own []labelled.Text, mistakes bool) error {
 				}
 			}
 		}
-		d := detector.WithModel(fit(lessons(seen[0], seen[1])))
+		d := detector.WithModel(fit(lessons(seen[0], slices.Concat(seen[1], drawn))))
 		for set, texts := range unseen {
 			for _, t := range texts {
 				r := d.Scan(t.Text, t.On())
