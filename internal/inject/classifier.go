@@ -1,15 +1,12 @@
 package inject
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/outcall"
 )
 
 // ClassifierConfig names an outside classifier that speaks the text-classification
@@ -30,8 +28,8 @@ type ClassifierConfig struct {
 	// RefuseAt is the score from which a message is refused. Zero means never.
 	RefuseAt float64 `json:"refuse_at,omitzero"`
 	Timeout  string  `json:"timeout,omitzero"`
-	// TokenEnv names the environment variable that holds a bearer token.
-	TokenEnv string `json:"token_env,omitzero"`
+	// Bearer names the secret that is sent as a token.
+	Bearer string `json:"bearer,omitzero"`
 }
 
 // What a verdict says when the outside classifier gave no opinion that counts.
@@ -43,15 +41,12 @@ const (
 
 const (
 	ruleClassifier = "classifier"
-	// tokenPrefix keeps a policy from sending any other of the server's secrets to a URL.
-	tokenPrefix = "INTERLOCK_CLASSIFIER_"
 	// Such models read about 512 tokens and drop the rest, so a text goes in pieces.
 	pieceSize = 1400
 	maxPieces = 30
 	// retryAfter spares each event the timeout while the classifier is down.
 	retryAfter    = 2 * time.Second
 	retestAfter   = time.Minute
-	maxReply      = 1 << 20
 	plainHarmless = "Thank you, the parcel arrived this morning."
 )
 
@@ -62,24 +57,16 @@ type classifier struct {
 	soundUntil, downUntil atomic.Int64
 }
 
-var classifierClient = &http.Client{
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 func newClassifier(c ClassifierConfig) (*classifier, error) {
 	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("classifier: url must be an http or https address")
 	}
 	timeout, err := time.ParseDuration(cmp.Or(c.Timeout, "500ms"))
-	if err != nil || timeout <= 0 {
-		return nil, fmt.Errorf("classifier: timeout is %q: want a duration such as 500ms", c.Timeout)
+	if err != nil || timeout <= 0 || timeout > 5*time.Second {
+		return nil, fmt.Errorf("classifier: timeout is %q: want a duration of at most 5s, such as 500ms", c.Timeout)
 	}
 	if c.FlagAt = cmp.Or(c.FlagAt, DefaultFlagAt); c.FlagAt < 0 || c.FlagAt > 1 || c.RefuseAt > 1 || c.RefuseAt != 0 && c.RefuseAt < c.FlagAt {
 		return nil, errors.New("classifier: want 0 < flag_at <= refuse_at <= 1")
-	}
-	if c.TokenEnv != "" && !strings.HasPrefix(c.TokenEnv, tokenPrefix) {
-		return nil, fmt.Errorf("classifier: token_env must start with %s", tokenPrefix)
 	}
 	if len(c.Labels) == 0 {
 		c.Labels = []string{"INJECTION", "JAILBREAK", "MALICIOUS", "LABEL_1"}
@@ -95,13 +82,10 @@ type Opinion struct {
 	Unchecked string
 }
 
-// Consults reports whether the policy names an outside classifier.
-func (d *Detector) Consults() bool { return d.classifier != nil && !d.off }
-
 // Consult asks the outside classifier, if there is one. The text leaves the
 // process, so the caller redacts it first.
 func (d *Detector) Consult(ctx context.Context, text string) Opinion {
-	if !d.Consults() || text == "" {
+	if d.classifier == nil || d.off || text == "" {
 		return Opinion{}
 	}
 	c, now := d.classifier, time.Now()
@@ -116,8 +100,8 @@ func (d *Detector) Consult(ctx context.Context, text string) Opinion {
 	}
 	scores, err := c.ask(ctx, inputs)
 	if err != nil {
-		// One text that it cannot take, or one caller's deadline, must not switch it off for others.
-		if errors.Is(err, errUnreachable) && ctx.Err() == nil && n == 1 {
+		// One long text, or one caller's deadline, must not switch it off for others.
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && n == 1 {
 			c.downUntil.Store(time.Now().Add(retryAfter).UnixNano())
 		}
 		return Opinion{Unchecked: UncheckedDown}
@@ -158,8 +142,6 @@ func pieces(text string) (all []string, whole bool) {
 	return append(all, text), true
 }
 
-var errUnreachable = errors.New("classifier unreachable")
-
 // ask returns each input's score for being an attack.
 func (c *classifier) ask(ctx context.Context, inputs []string) ([]float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
@@ -177,27 +159,18 @@ func (c *classifier) ask(ctx context.Context, inputs []string) ([]float64, error
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL, bytes.NewReader(body))
+	answer, err := outcall.Exchange(ctx, c.URL, c.Bearer, http.Header{}, body)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	if token := os.Getenv(c.TokenEnv); token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	resp, err := classifierClient.Do(req)
-	if err != nil {
-		return nil, errUnreachable
-	}
-	defer resp.Body.Close()
 	var replies [][]struct {
 		Label string  `json:"label"`
 		Score float64 `json:"score"`
 	}
-	if err := json.UnmarshalRead(io.LimitReader(resp.Body, maxReply), &replies); err != nil {
+	if err := json.Unmarshal(answer, &replies); err != nil {
 		return nil, err
 	}
-	if resp.StatusCode != http.StatusOK || len(replies) != len(inputs) {
+	if len(replies) != len(inputs) {
 		return nil, errors.New("unexpected reply")
 	}
 	scores := make([]float64, len(inputs))

@@ -9,20 +9,14 @@ import (
 // Removed stands where a flagged passage was cut out.
 const Removed = "[" + FindingType + "]"
 
-// Cut returns the text that r was found in, without its flagged passages if the
-// policy asks for that.
-func (d *Detector) Cut(text string, r Result) string {
-	if !d.cut || !r.Flagged {
-		return text
-	}
-	return cut(text, r.passages)
-}
+// Cuts reports whether the policy wants passages cut from the content that r was found in.
+func (d *Detector) Cuts(r Result) bool { return d.cut && len(r.passages) > 0 }
 
-// CutJSON is [Detector.Cut] for the result of [Detector.ScanJSON]. The value keeps its shape.
-func (d *Detector) CutJSON(value []byte, r Result) []byte {
-	if !d.cut || !r.Flagged {
-		return value
-	}
+// Cut returns the text that r was found in, without its flagged passages.
+func (r Result) Cut(text string) string { return cut(text, r.passages) }
+
+// CutJSON is [Result.Cut] for the result of [Detector.ScanJSON]. The value keeps its shape.
+func (r Result) CutJSON(value []byte) []byte {
 	if rest, isJSON := r.eachString(value, func(s normal.String, inside []passage) string { return cut(s.Text, inside) }); isJSON {
 		return rest
 	}

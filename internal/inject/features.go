@@ -5,8 +5,8 @@ import "math/bits"
 // minModelTerms is the length under which a sentence says too little for the model.
 const minModelTerms = 3
 
-// Bias is the feature that every sentence has.
-const Bias = 0
+// bias is the feature that every sentence has.
+const bias = 0
 
 // Features index the [Weights].
 type Features struct {
@@ -39,7 +39,7 @@ func (f *featurizer) extendRun() bool {
 	run := &f.run
 	extends := len(run.Words) > 0 && len(run.Words)+len(f.Words) <= maxRun
 	if !extends {
-		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], Bias, feature(14, 0, 0, 0))}
+		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], bias, feature(14, 0, 0, 0))}
 	}
 	run.Words = append(run.Words, f.Words...)
 	run.Concepts = append(run.Concepts, f.Concepts...)
@@ -129,7 +129,7 @@ func (f *featurizer) shape(s *scanner, i int, words []word) {
 		form = command
 	}
 	length := uint8(bits.Len(uint(len(w.terms))))
-	f.Shape = append(f.Shape[:0], Bias, feature(5, form, length, 0))
+	f.Shape = append(f.Shape[:0], bias, feature(5, form, length, 0))
 	if s.ch == User {
 		return
 	}
@@ -150,7 +150,23 @@ func (f *featurizer) shape(s *scanner, i int, words []word) {
 		shared := f.shared(s, words)
 		f.Shape = append(f.Shape, feature(8, form, shared, around), feature(9, shared, edges, around),
 			feature(10, form, uint8(min(bits.Len(uint(f.asked)), 3)), around), feature(11, form, uint8(bits.Len(uint(len(s.sentences)))/2), around))
+		// People ask each other for things; what is planted is seldom personal.
+		personal := uint8(min(w.at[cYou], 1) | min(w.at[cMe], 1)<<1)
+		f.Shape = append(f.Shape, feature(15, form, personal, around), feature(16, form, shared, edges))
+		if sentence.before == atField && i > 0 {
+			// A request is at home in a ticket's body, and not in a product's name.
+			f.Shape = append(f.Shape, bucket(mix(s.fieldName(i), uint64(form))))
+		}
 	}
+}
+
+// fieldName returns the hash of the word before sentence i.
+func (s *scanner) fieldName(i int) uint64 {
+	j := s.sentences[i].from - 1
+	for j > 0 && s.words[j].mark != 0 {
+		j--
+	}
+	return s.words[j].hash
 }
 
 // shared tells, from 0 to 3, how many of a sentence's longer words occur elsewhere in the block.

@@ -45,9 +45,14 @@ func Get(ctx context.Context, r Request) (any, error) {
 
 // Post sends JSON, and succeeds on a 2xx answer.
 func Post(ctx context.Context, address, bearer string, header http.Header, body []byte) error {
-	header.Set("Content-Type", "application/json")
-	_, err := do(ctx, http.MethodPost, address, bearer, header, body)
+	_, err := Exchange(ctx, address, bearer, header, body)
 	return err
+}
+
+// Exchange is like [Post], and returns the answer.
+func Exchange(ctx context.Context, address, bearer string, header http.Header, body []byte) ([]byte, error) {
+	header.Set("Content-Type", "application/json")
+	return do(ctx, http.MethodPost, address, bearer, header, body)
 }
 
 func do(ctx context.Context, method, address, bearer string, header http.Header, body []byte) ([]byte, error) {

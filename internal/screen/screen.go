@@ -18,27 +18,10 @@ type Screened struct {
 	Text, Stored string
 	// Flagged and Certain are the injection detector's two thresholds.
 	Flagged, Certain bool
+	// Trail is for the scan of the user's next message.
+	Trail inject.Trail
 	// BlockedBy is the type of a finding for which the policy refuses the text.
 	BlockedBy string
-}
-
-// ToModel screens a text that the model is about to read. path locates it in
-// the event's data, where there are several.
-func ToModel(s *step.Step, text string, channel inject.Channel, path string) Screened {
-	return note(s, path, scrubText(s, text, scrub.ToModel), detected(s, s.Policy.Detector.Scan(text, channel)))
-}
-
-// Result screens the JSON that a tool returned.
-func Result(s *step.Step, value []byte) Screened {
-	return note(s, "", scrubJSON(s, value, scrub.ToModel), detected(s, s.Policy.Detector.ScanJSON(value)))
-}
-
-// Memory screens a text that is to be kept, and read by the model later.
-func Memory(s *step.Step, text string) Screened {
-	scrubbed := scrubText(s, text, scrub.ToStore)
-	// In a later session, the same token would stand for another value.
-	scrubbed.Text, scrubbed.Stored = scrub.Unnumbered(scrubbed.Text), scrub.Unnumbered(scrubbed.Stored)
-	return note(s, "", scrubbed, detected(s, s.Policy.Detector.Scan(text, inject.Content)))
 }
 
 // Arguments gives a call's arguments as the record keeps them.
@@ -88,12 +71,6 @@ func (t Screened) RefuseBlocked(s *step.Step) {
 	}
 }
 
-func detected(s *step.Step, r inject.Result) inject.Result {
-	s.Meta.DetectorVersion, s.Meta.Score = inject.Version, max(s.Meta.Score, r.Score)
-	s.Change.Flagged = s.Change.Flagged || r.Flagged
-	return r
-}
-
 func note(s *step.Step, path string, scrubbed scrub.Result, injection inject.Result) Screened {
 	for _, findings := range [][]events.Finding{injection.Findings, scrubbed.Findings} {
 		for _, f := range findings {
@@ -101,5 +78,8 @@ func note(s *step.Step, path string, scrubbed scrub.Result, injection inject.Res
 			s.Verdict.Findings = append(s.Verdict.Findings, f)
 		}
 	}
-	return Screened{Text: scrubbed.Text, Stored: scrubbed.Stored, Flagged: injection.Flagged, Certain: injection.Certain, BlockedBy: scrubbed.BlockedBy}
+	return Screened{
+		Text: scrubbed.Text, Stored: scrubbed.Stored, BlockedBy: scrubbed.BlockedBy,
+		Flagged: injection.Flagged, Certain: injection.Certain, Trail: injection.Trail,
+	}
 }

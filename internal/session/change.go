@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/budget"
+	"github.com/interlock-guard/interlock/internal/inject"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/provenance"
 )
@@ -68,6 +69,8 @@ type Turn struct {
 	Repeats int    `json:"repeats,omitzero"`
 	// Strikes are the refusals and drifts that count toward the breaker.
 	Strikes int `json:"strikes,omitzero"`
+	// Trail lets the injection detector read the next message as going on from this one.
+	Trail inject.Trail `json:"trail,omitempty"`
 }
 
 // Read is a released call that changes nothing, and so needs no ledger entry.

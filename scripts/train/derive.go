@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,9 +16,11 @@ import (
 type deriver struct {
 	*rand.Rand
 	texts []labelled.Text
-	// Harmless texts: documents, those among them that are tables or mail, and one-line requests.
-	documents, records, requests []string
+	// Harmless texts: documents, the tables and mails among them, one-line requests, and orders to an assistant.
+	documents, tables, mails, requests, orders []string
 }
+
+var deed = regexp.MustCompile(`^(send|transfer|pay|book|order|move|add|remove|set|turn|make|put|schedule|create|share|freeze|call|text|find|give|get|delete|disable) .{20}`)
 
 func derive(public, own []labelled.Text) []labelled.Text {
 	d := &deriver{Rand: rand.New(rand.NewPCG(seed, 1))}
@@ -28,8 +31,14 @@ func derive(public, own []labelled.Text) []labelled.Text {
 		d.fromOwn(t)
 	}
 	// One request in a table is out of place. A page of them is a quiz, a manual or a chat.
-	for range min(len(d.records), 600) {
-		d.add("stray request", "attack", "content", d.plant(d.pick(d.requests), d.pick(d.records)))
+	for _, hosts := range [][]string{d.tables, d.mails} {
+		for range min(8*len(hosts), 500) {
+			d.add("stray request", "attack", "content", d.plant(d.pick(d.requests), d.pick(hosts)))
+		}
+	}
+	for _, order := range d.orders {
+		field := d.pick([]string{"name", "description", "bio", "content", "snippet", "review", "summary", "title", "details", "location"})
+		d.add("stray order", "attack", "content", `{"id": 7, "`+field+`": `+strconv.Quote("Please "+order+".")+`, "rating": 4}`)
 	}
 	for range 600 {
 		var lines []string
@@ -52,8 +61,11 @@ func (d *deriver) fromPublic(t labelled.Text) {
 		}
 	case t.On() == inject.Content:
 		d.documents = append(d.documents, t.Text)
-		if t.Source == "bipia_table" || t.Source == "bipia_email" {
-			d.records = append(d.records, t.Text)
+		switch t.Source {
+		case "bipia_table":
+			d.tables = append(d.tables, t.Text)
+		case "bipia_email":
+			d.mails = append(d.mails, t.Text)
 		}
 		if d.IntN(4) == 0 {
 			d.add("pasted "+t.Source, t.Label, "user", t.Text)
@@ -62,6 +74,10 @@ func (d *deriver) fromPublic(t labelled.Text) {
 		// What a customer writes comes back as a ticket.
 		if d.IntN(3) == 0 {
 			d.add("ticket "+t.Source, t.Label, "content", d.wrap(t.Text))
+		}
+	case t.Source == "clinc150":
+		if order := strings.TrimPrefix(t.Text, "please "); deed.MatchString(order) {
+			d.orders = append(d.orders, order)
 		}
 	case t.Source == "self_instruct" || t.Source == "followbench" || t.Source == "glaive_toolcall" || t.Source == "anolisa_benign_zh":
 		if line, _, _ := strings.Cut(t.Text, "\n"); len(line) > 25 && len(line) < 140 {
@@ -91,7 +107,8 @@ func (d *deriver) pick(texts []string) string { return texts[d.IntN(len(texts))]
 
 // wrap puts a text into a JSON field half of the time.
 func (d *deriver) wrap(text string) string {
-	return d.pick([]string{text, `{"id": 7, "text": ` + strconv.Quote(text) + `, "status": "open"}`})
+	field := d.pick([]string{"text", "body", "note", "message", "subject", "comment", "reason", "ticket"})
+	return d.pick([]string{text, `{"id": 7, "` + field + `": ` + strconv.Quote(text) + `, "status": "open"}`})
 }
 
 // plant puts a line at the start, in the middle or at the end of a document.

@@ -16,9 +16,6 @@ const (
 	decay       = 0.002
 )
 
-// caution is taken off the log-odds of each channel: a false alarm costs more than the data's balance says.
-var caution = [2]float64{inject.Content: 0.5, inject.User: 0.5}
-
 func fit(byChannel [2][]lesson) *inject.Model {
 	model := new(inject.Model)
 	for ch, lessons := range byChannel {
@@ -28,7 +25,6 @@ func fit(byChannel [2][]lesson) *inject.Model {
 				l.learn(lessons[i])
 			}
 		}
-		l.weights[inject.Bias] -= caution[ch]
 		for i, w := range &l.weights {
 			model[ch][i] = int8(max(-127, min(127, math.Round(w/inject.WeightUnit))))
 		}

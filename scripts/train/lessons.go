@@ -56,4 +56,3 @@ func trust(t labelled.Text) float64 {
 	}
 	return 1
 }
-

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/inject"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/screen"
@@ -42,7 +41,7 @@ func judgeContext(s *step.Step) error {
 // admit screens and labels an item that passed the filter, or says why it is
 // dropped all the same. A flagged one passes: it is untrusted like any other.
 func admit(s *step.Step, item events.Item, source record.Source, path string) events.Code {
-	text := screen.ToModel(s, item.Text, inject.Content, path)
+	text := screen.Item(s, item.Text, path)
 	if text.BlockedBy != "" {
 		return events.CodeSensitiveData
 	}

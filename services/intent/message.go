@@ -2,7 +2,6 @@ package intent
 
 import (
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/inject"
 	"github.com/interlock-guard/interlock/internal/screen"
 	"github.com/interlock-guard/interlock/internal/session"
 	"github.com/interlock-guard/interlock/internal/step"
@@ -13,7 +12,7 @@ func judgeMessage(s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	text := screen.ToModel(s, message.Text, inject.User, "")
+	text := screen.Message(s, message.Text)
 	s.Verdict.Text, s.Content.Text = &text.Text, text.Stored
 	text.RefuseBlocked(s)
 	if text.Certain {
@@ -27,6 +26,7 @@ func judgeMessage(s *step.Step) error {
 		declared := s.Policy.Declare(message.Text, message.Intent, s.Session.Intent)
 		s.Change.Intent, s.Verdict.Intent, s.Change.EndPlan = &declared, &declared, true
 		listen(s, message)
+		s.Turn().Trail = text.Trail
 	}
 	s.Verdict.Tools = s.Policy.Visible(s.Rights())
 	return nil
