@@ -25,6 +25,7 @@ type commands struct {
 	Up         upCmd         `cmd:"" help:"Run everything, on embedded NATS and ClickHouse."`
 	Run        runCmd        `cmd:"" help:"Run one service on INTERLOCK_NATS_URL and INTERLOCK_CLICKHOUSE_URL."`
 	NATSConfig natsConfigCmd `cmd:"" name:"nats-config" help:"Print the accounts that a NATS cluster's file needs, for the user in INTERLOCK_NATS_URL."`
+	Scan       scanCmd       `cmd:"" help:"Look for injection, secrets and personal data in files or standard input, with no server."`
 
 	Key       keyCmd       `cmd:"" help:"Create, list and revoke API keys."`
 	Policy    policyCmd    `cmd:"" help:"Check, test, apply and roll back policies."`
