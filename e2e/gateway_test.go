@@ -97,7 +97,7 @@ func TestEventsAsPeopleSendThem(t *testing.T) {
 func TestBadEventsAreRefusedWithTheCause(t *testing.T) {
 	t.Parallel()
 	tn := newTenant(t, "")
-	with := func(old, new string) string { return strings.Replace(plainEvent, old, new, 1) }
+	with := func(old, other string) string { return strings.Replace(plainEvent, old, other, 1) }
 	call := func(arguments string) string {
 		return strings.Replace(with(`"text": "MARKER"`, `"action_id": "a", "tool": "t", "arguments": `+arguments), "message", "tool.call", 1)
 	}

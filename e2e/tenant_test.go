@@ -36,9 +36,9 @@ func newTenantOf(t *testing.T, instanceAdmin api.Client, policy string) *tenant 
 	return tn
 }
 
-func (tn *tenant) apply(policy string) api.Revision {
+func (tn *tenant) apply(policy string) {
 	tn.t.Helper()
-	return must(tn.t, tn.admin, api.ApplyPolicy, api.NewPolicy{Source: "version: 1\n" + policy})
+	must(tn.t, tn.admin, api.ApplyPolicy, api.NewPolicy{Source: "version: 1\n" + policy})
 }
 
 func (tn *tenant) key(name string, role api.Role) api.Client {
@@ -47,9 +47,9 @@ func (tn *tenant) key(name string, role api.Role) api.Client {
 }
 
 // approve answers a held call as a new approver of this name.
-func (tn *tenant) approve(held verdict, approver string) api.Approval {
+func (tn *tenant) approve(held verdict, approver string) {
 	tn.t.Helper()
-	return must(tn.t, tn.key(approver, api.Approver), api.AnswerApproval, api.Answer{ID: held.Approval.ID, Decision: "approve"})
+	must(tn.t, tn.key(approver, api.Approver), api.AnswerApproval, api.Answer{ID: held.Approval.ID, Decision: "approve"})
 }
 
 // lake returns columns of the tenant's rows that meet a condition, in order.
