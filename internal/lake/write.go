@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 
 	"github.com/interlock-guard/interlock/internal/proof"
 )
@@ -90,6 +91,9 @@ func (l *Lake) insertRows(ctx context.Context, b Batch) error {
 		return err
 	}
 	defer insert.Close()
+	if err := reserve(insert.Columns(), b.Rows); err != nil {
+		return err
+	}
 	for i := range b.Rows {
 		r := &b.Rows[i]
 		if err := insert.Append(r.Tenant, uint64(r.Seq), b.Number, r.Leaf, r.Content, r.Hashes, r.Mark); err != nil {
@@ -97,6 +101,25 @@ func (l *Lake) insertRows(ctx context.Context, b Batch) error {
 		}
 	}
 	return insert.Send()
+}
+
+// reserve gives the large columns their room at once. Grown row by row, they
+// would be copied five times over, and the driver has no call for this.
+func reserve(columns []column.Interface, rows []Row) error {
+	sizes := map[string]int{}
+	for i := range rows {
+		sizes["leaf"] += len(rows[i].Leaf)
+		sizes["content"] += len(rows[i].Content)
+	}
+	for _, c := range columns {
+		if size := sizes[c.Name()]; size > 0 {
+			if err := c.AppendRow(make([]byte, size)); err != nil {
+				return err
+			}
+			c.Reset()
+		}
+	}
+	return nil
 }
 
 // rollupKey names the columns, besides grain, tenant and time, that the rollup keeps.

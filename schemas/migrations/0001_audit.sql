@@ -104,6 +104,8 @@ ORDER BY (tenant, seq)
 SETTINGS index_granularity = 4096, non_replicated_deduplication_window = 1000,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
     old_parts_lifetime = 30, min_bytes_for_wide_part = 134217728,
+    -- Fewer, wider merges copy each row fewer times.
+    min_parts_to_merge_at_once = 10,
     -- Retention rewrites the parts that it touches, so they stay small.
     max_bytes_to_merge_at_max_space_in_pool = 4294967296;
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"go.opentelemetry.io/otel/metric"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
@@ -39,6 +40,9 @@ type service struct {
 func Start(ctx context.Context, n *node.Node) error {
 	s, err := open(ctx, n)
 	if err != nil {
+		return err
+	}
+	if err := s.measure(); err != nil {
 		return err
 	}
 	n.OnClose(s.drain)
@@ -81,6 +85,21 @@ func (s *service) serve() error {
 		api.Trace.Serve(s.Routes, s.trace),
 		api.Impact.Serve(s.Routes, s.impact),
 	)
+}
+
+func (s *service) measure() error {
+	_, err := s.Telemetry.Meter.Float64ObservableGauge("interlock.lake.lag", metric.WithUnit("s"),
+		metric.WithDescription("The age of the oldest message that the lake still lacks."),
+		metric.WithFloat64Callback(func(ctx context.Context, gauge metric.Float64Observer) error {
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			seconds, err := s.lag(ctx)
+			if err == nil {
+				gauge.Observe(seconds)
+			}
+			return err
+		}))
+	return err
 }
 
 func (s *service) marker(tenant string) *proof.Marker {

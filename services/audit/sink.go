@@ -34,7 +34,7 @@ var errForeignLake = errors.New("the lake holds the records of another instance,
 //
 // A plan fixes the rows, so after a crash at any point, and in any number of
 // replicas at once, the same batch is built and written again. The sink keeps
-// no state of its own.
+// nothing that it could not read again.
 type sink struct {
 	bus    *bus.Bus
 	lake   *lake.Lake
@@ -42,6 +42,7 @@ type sink struct {
 
 	turn     turn
 	prepared bool
+	ahead    *intake
 }
 
 func (s *sink) run(ctx context.Context) {
@@ -156,7 +157,7 @@ func (s *sink) step(ctx context.Context) (more bool, err error) {
 		}
 	}
 	// A crash from here on leaves a plan, which the next step finishes.
-	if err := s.lake.Write(ctx, b.Batch); err != nil {
+	if err := s.write(ctx, b); err != nil {
 		return false, err
 	}
 	trees, err := b.forest.messages(b.Number)

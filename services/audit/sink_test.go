@@ -63,6 +63,25 @@ func TestRecordsAndActsReachTheLakeByThemselves(t *testing.T) {
 	}
 }
 
+func TestABacklogKeepsItsOrderAcrossBatches(t *testing.T) {
+	r := newRig(t)
+	s := r.manual()
+	r.traffic("acme", 2)
+	kill := record.New("acme", record.TypeKill, time.Now())
+	must(r.bus.Append(t.Context(), &nats.Msg{Subject: bus.Acts, Data: must(record.Encode[struct{}](&kill, nil, nil))}))
+	// Large records fill a batch with few messages.
+	for range 3 {
+		large := record.New("acme", record.TypeContentRead, time.Now())
+		must(r.bus.Append(t.Context(), &nats.Msg{Subject: bus.HomeOf("acme").Acts(), Data: must(record.Encode[struct{}](&large, nil, make([]byte, maxStreamBytes/2)))}))
+		r.traffic("acme", 2)
+	}
+	r.ok(s.sink.flush(t.Context()))
+	r.holdsOnce(12)
+	if got := r.query("SELECT max(batch), groupArray(time) = arraySort(groupArray(time)) FROM (SELECT * FROM interlock.audit ORDER BY seq)"); got != "2\t1" {
+		t.Errorf("batches, and whether the rows are in order of time: %q", got)
+	}
+}
+
 // faultyLake puts a proxy before the lake. Of the requests that fail says so,
 // it loses either the request or only the answer.
 func (r *rig) faultyLake(fail func() (lose, stored bool)) {
