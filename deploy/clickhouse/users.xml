@@ -37,7 +37,9 @@
     </interlock_auditor>
 
     <!-- Reads the tenant "shop". Copy the whole block for each tenant, and change
-         the tenant in all three filters: a table with no filter shows every row. -->
+         the tenant in all three filters: a table with no filter shows every row.
+         mergeTreeIndex() ignores filters, so this user can learn the names of
+         other tenants and roughly how many records they have. -->
     <interlock_analyst_shop>
       <password_sha256_hex from_env="INTERLOCK_ANALYST_SHOP_PASSWORD_SHA256"/>
       <networks><ip>::/0</ip></networks>

@@ -33,7 +33,7 @@ type notary struct {
 func newNotary(n *node.Node) *notary {
 	return &notary{
 		bus: n.Bus, keys: newKeyring(n), instance: n.Vault.Root.Short("instance"),
-		demand: rate.NewLimiter(rate.Every(2*time.Second), 100),
+		demand: rate.NewLimiter(rate.Every(time.Second), 1000),
 	}
 }
 

@@ -95,11 +95,7 @@ func (r *rig) node() *node.Node {
 }
 
 // start runs the whole service.
-func (r *rig) start() *node.Node {
-	n := r.node()
-	r.ok(Start(r.Context(), n))
-	return n
-}
+func (r *rig) start() { r.ok(Start(r.Context(), r.node())) }
 
 // manual gives a service that answers routes but does nothing by itself.
 func (r *rig) manual() *service {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"math"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -87,15 +88,21 @@ func (s *sink) flush(ctx context.Context) error {
 			ends[name] = state.LastSeq
 		}
 	}
-	for {
+	for before := uint64(math.MaxUint64); ; {
 		mark, err := watermark.Read(ctx, s.bus)
 		if err != nil {
 			return err
 		}
-		if maps.DeleteFunc(ends, func(name string, end uint64) bool { return mark.Held[name] >= end }); len(ends) == 0 {
+		maps.DeleteFunc(ends, func(name string, end uint64) bool { return mark.Held[name] >= end })
+		// A step that finds nothing means that a stream's last message was deleted.
+		if len(ends) == 0 || mark.Seq == before {
 			return nil
 		}
-		if _, err := s.step(ctx); err != nil && !errors.Is(err, bus.ErrConflict) {
+		before = mark.Seq
+		if _, err := s.step(ctx); errors.Is(err, bus.ErrConflict) {
+			before = math.MaxUint64
+			sleep(ctx, 5*time.Millisecond)
+		} else if err != nil {
 			return err
 		}
 	}
