@@ -1,7 +1,8 @@
 // Command redact times redaction beside gitleaks on one core.
 //
-//	cd scripts/bench/redact && go run -tags gore2regex .
+//	cd scripts/bench/redact && go run -tags gore2regex . [DATA]
 //
+// With the path of the data folder, it times real text as well as generated.
 // It is a workspace of its own, so that gitleaks moves no version that the product builds with.
 package main
 
@@ -25,13 +26,21 @@ func main() {
 	spend := flag.Duration("time", 300*time.Millisecond, "how long to run each measurement")
 	flag.Parse()
 	runtime.GOMAXPROCS(1)
-	if err := run(*spend); err != nil {
+	if err := run(flag.Arg(0), *spend); err != nil {
 		fmt.Fprintln(os.Stderr, "redact:", err)
 		os.Exit(1)
 	}
 }
 
-func run(spend time.Duration) error {
+func run(data string, spend time.Duration) error {
+	corpora := generated()
+	if data != "" {
+		more, err := collected(data)
+		if err != nil {
+			return err
+		}
+		corpora = append(more, corpora...)
+	}
 	scrubber, err := scrub.New(scrub.Config{}, nil)
 	if err != nil {
 		return err
@@ -47,23 +56,23 @@ func run(spend time.Duration) error {
 	output := func(text string) { scrubber.Text(text, scrub.Scope{Direction: scrub.ToUser}) }
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 
-	fmt.Fprintf(out, "text\tbytes\tInterlock MB/s\tgitleaks (%s) MB/s\tratio\n", regexp.Version)
-	for _, kind := range sample.Kinds {
+	fmt.Fprintf(out, "gitleaks matches with %s\n\ntext\tbytes\tInterlock MB/s\tgitleaks MB/s\tratio\n", regexp.Version)
+	for _, c := range corpora {
 		for _, size := range []int{200, 10 << 10, 4 << 20} {
-			texts := sample.Texts(kind, size)
+			texts := c.texts(size)
 			ours, theirs := measure(spend, texts, output), measure(spend, texts, func(text string) { peer.DetectString(text) })
-			fmt.Fprintf(out, "%s\t%d\t%.0f\t%.1f\t%.1f\n", kind, size, rate(size, ours), rate(size, theirs), theirs.Seconds()/ours.Seconds())
+			fmt.Fprintf(out, "%s\t%d\t%.0f\t%.1f\t%.1f\n", c.name, size, rate(size, ours), rate(size, theirs), theirs.Seconds()/ours.Seconds())
 		}
 	}
 
 	fmt.Fprintln(out, "\nall detectors\tbytes\tms")
-	for _, kind := range sample.Kinds {
+	for _, c := range corpora {
 		const size = 10 << 10
-		took := measure(spend, sample.Texts(kind, size), func(text string) {
+		took := measure(spend, c.texts(size), func(text string) {
 			injection.Scan(text, inject.Content)
 			output(text)
 		})
-		fmt.Fprintf(out, "%s\t%d\t%.3f\n", kind, size, took.Seconds()*1000)
+		fmt.Fprintf(out, "%s\t%d\t%.3f\n", c.name, size, took.Seconds()*1000)
 	}
 
 	fmt.Fprintln(out, "\nhostile text\tMB/s at 64 KiB\tMB/s at 1 MiB")
