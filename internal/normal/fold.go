@@ -21,7 +21,7 @@ func Fold(s string) View {
 			for i+8 <= len(s) && ascii8(s[i:]) {
 				i += 8
 			}
-		case c >= 0xE5 && c <= 0xE9 && i+2 < len(s) && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80:
+		case c >= 0xE4 && c <= 0xE9 && i+2 < len(s) && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80:
 			i += 3 // most of Chinese
 		default:
 			r, size := utf8.DecodeRuneInString(s[i:])

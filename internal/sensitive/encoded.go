@@ -50,7 +50,7 @@ func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
 		if !last && mayGoOn(text, start, end) {
 			return found, start
 		}
-		if run := text[start:end]; len(run) >= normal.MinEncoded || len(run) >= shortestRun && strings.Contains(run, "%") {
+		if run := text[start:end]; mayBeEncoded(run) {
 			found = f.decode(run, start, found)
 		}
 		i = end
@@ -63,6 +63,22 @@ func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
 		end--
 	}
 	return found, runeStart(text, end)
+}
+
+// mayBeEncoded spares the decoders most long names: base64 and hex are full of capitals and digits.
+func mayBeEncoded(run string) bool {
+	const fewest = 5
+	if len(run) < normal.MinEncoded {
+		return len(run) >= shortestRun && strings.Contains(run, "%")
+	}
+	marked := 0
+	for i := 0; i < len(run) && marked < fewest; i++ {
+		if c := run[i]; c == '%' || c == '&' || c == '\\' || c >= 0x80 {
+			return true
+		}
+		marked += int(min(1, classes[run[i]]&(upper|digit)))
+	}
+	return marked == fewest
 }
 
 // wrapWidth is the shortest line of base64 that may go on in the next.

@@ -48,9 +48,22 @@ skimming:
 		}
 		next := text[i+1]
 		switch {
-		case c >= 0xE1 && c <= 0xEC && next&0xC0 == 0x80 && text[i+2]&0xC0 == 0x80 &&
-			!widePhrases.has(rune(c&0x0F)<<12|rune(next&0x3F)<<6|rune(text[i+2]&0x3F)):
-			i, age = i+3, age+1
+		case c >= 0xE0:
+			start := i
+			for ; i+skimReach <= len(text) && isWide(text[i:]); i, age = i+3, age+1 {
+				if widePhrases.starts.has(text[i:]) && (age < calm || widePhrases.mayGoOn(text[i+3:])) {
+					break skimming
+				}
+			}
+			if i == start {
+				break skimming
+			}
+		case of&digit != 0:
+			end := shortNumberEnd(text, i)
+			if end == 0 {
+				break skimming
+			}
+			i, age = end, age+wordAge
 		case of&pauses != 0:
 			i, age = i+1, age+1
 		case opensNothing(c, next):
@@ -63,6 +76,23 @@ skimming:
 		s.pass(uint8(min(age, inReach+1)))
 	}
 	return i
+}
+
+// isWide reports whether text starts with three bytes that surely are one character.
+func isWide(text string) bool {
+	return (text[0]-0xE1 <= 0xEC-0xE1 || text[0] == 0xEF) && text[1]&0xC0 == 0x80 && text[2]&0xC0 == 0x80
+}
+
+// shortNumberEnd returns the end of the digits at i if they are too few to be a value and nothing joins them, or 0.
+func shortNumberEnd(text string, i int) int {
+	end := i + 1
+	for end-i < minDigits-1 && classes[text[end]]&digit != 0 {
+		end++
+	}
+	if c := text[end]; c >= 0xE0 || c == ',' || c == ')' || c == ']' || c == '"' || c == '\n' || c == ';' || c == '}' {
+		return end
+	}
+	return 0
 }
 
 // opensNothing reports whether a mark, with the byte after it, starts no value, option or stand-in.

@@ -98,7 +98,7 @@ func (s *scanner) value(i, end int, holds class) int {
 // wide reads a character of three or four bytes, as Chinese is written.
 func (s *scanner) wide(i int) int {
 	r, size := utf8.DecodeRuneInString(s.S[i:])
-	if r >= tableRunes || !widePhrases.has(r) && len(s.finder.wideFields) == 0 {
+	if size != 3 || !widePhrases.starts.has(s.S[i:]) && len(s.finder.wideFields) == 0 {
 		s.pass(1)
 		return i + size
 	}

@@ -155,31 +155,50 @@ type phrase struct {
 	meaning
 }
 
-const tableRunes = 1 << 16
+// wideSet holds characters of three bytes.
+type wideSet [1 << 10]uint64
 
-// phraseIndex finds phrases, longest first, and plates by their first character.
-type phraseIndex struct {
-	starts  [tableRunes / 64]uint64
-	phrases map[rune][]phrase
+// wideSlot gives the character that text, of three bytes or more, starts with.
+func wideSlot(text string) uint16 {
+	return uint16(text[0])<<12 | uint16(text[1]&0x3F)<<6 | uint16(text[2]&0x3F)
 }
 
-func (p *phraseIndex) has(r rune) bool { return p.starts[r/64]>>(r%64)&1 != 0 }
+func (w *wideSet) add(text string) { w[wideSlot(text)/64] |= 1 << (wideSlot(text) % 64) }
+
+func (w *wideSet) has(text string) bool {
+	slot := wideSlot(text)
+	return w[slot/64]>>(slot%64)&1 != 0
+}
+
+// phraseIndex finds phrases, longest first, by their first character.
+type phraseIndex struct {
+	// starts holds the first characters of phrases and plates, and seconds the second ones of phrases.
+	starts, seconds wideSet
+	phrases         map[rune][]phrase
+}
+
+// mayGoOn reports whether rest can continue a plate, or a phrase that sets a cue.
+func (p *phraseIndex) mayGoOn(rest string) bool {
+	return classes[rest[0]]&upper != 0 || p.seconds.has(rest)
+}
 
 var widePhrases = func() *phraseIndex {
 	index := &phraseIndex{phrases: map[rune][]phrase{}}
 	for m, list := range vocabulary {
 		for text := range strings.FieldsSeq(list) {
-			if r, _ := utf8.DecodeRuneInString(text); text[0] >= 0xE0 {
+			if r, size := utf8.DecodeRuneInString(text); text[0] >= 0xE0 {
 				index.phrases[r] = append(index.phrases[r], phrase{text, m})
+				if index.starts.add(text); len(text) > size {
+					index.seconds.add(text[size:])
+				}
 			}
 		}
 	}
-	for r, phrases := range index.phrases {
-		index.starts[r/64] |= 1 << (r % 64)
+	for _, phrases := range index.phrases {
 		slices.SortFunc(phrases, func(a, b phrase) int { return cmp.Compare(len(b.text), len(a.text)) })
 	}
-	for _, r := range provinces {
-		index.starts[r/64] |= 1 << (r % 64)
+	for i := range provinces {
+		index.starts.add(provinces[i:])
 	}
 	return index
 }()
