@@ -116,6 +116,7 @@ func TestKeys(t *testing.T) {
 	}
 	key := "ghp_" + random(mixed, 36)
 	check(t, f, sensitive.Secret,
+		"key«"+armor("BEGIN")+"\n"+key[4:]+"»",
 		"«"+key[:9]+"\u200b"+key[9:]+"»",
 		"see «"+base64.StdEncoding.EncodeToString([]byte("the key: "+key))+"» here",
 		"«"+hex.EncodeToString([]byte(key))+"»",
@@ -132,11 +133,12 @@ func TestCredentials(t *testing.T) {
 		`{"password": "«correct horse battery»", "n": 1}`, `{\"client_secret\":\"«abcdef»\"}`, "apiKey = '«"+token+"»'", "x-api-key: «"+token+"»",
 		"Server=db;Password=«a!b7xx»;Encrypt=true", "?access_token=«"+token+"»&page=2", "<password>«swordfish»</password>", "**Password:** «Tr0ub4dor»",
 		"- name: DB_PASSWORD\n  value: «swordfish»", "SECRET_KEY_BASE=«"+token+"»", "STRIPE_KEY=«abc123def»", "password=«[SECRET]hunter2»",
+		"db.password=«plum.kite»", `DB_PASSWORD=«a"b<3\x»`, `API_SECRET="«two words»"`, `"token": "«abcdefghijklmnop»"`, "Authorization: Bearer «abc.defgh.ijkl» ok",
 		"Authorization: Bearer «"+token+"»", "Authorization: Basic «dXNlcjpwYXNz»", "with Bearer «"+token+"».", "Cookie: «sid=abc; theme=dark»\nHost: x",
 		"postgres://app:«p@ss-w0rd»@db.example/x", "redis://:«hunter»@cache:6379", "https://«"+token+"»@github.com/x", "curl -u bo:«hunter22» x",
 		"my password is «Hunter22!» ok", "mysql --password «hunter22»", "密码是«123456»，谢谢", "密码：«abc123xyz»", "API token «"+token+"» was issued", "cvv «123»",
 
-		"password = getPassword()", "token = self.token", "PrivateKey: testRSA2048PrivateKey,", "sigType = signatureEd25519", `password = os.environ["DB_PASSWORD"]`, "password: string;", "connect(password=password)",
+		"password = getPassword()", "token = self.token", `secret := fromHex("88E078F5")`, "PrivateKey: testRSA2048PrivateKey,", "sigType = signatureEd25519", `password = os.environ["DB_PASSWORD"]`, "password: string;", "connect(password=password)",
 		"PASSWORD=${DB_PASSWORD}", "API_KEY=<your key>", "api_key: YOUR_API_KEY", "password: ********", `print("password: " + x + "!")`, `"password": "Enter your password"`,
 		"Password: must be 12-character long", "The password is incorrect.", "PWD=/home/bo", "max_tokens=4096", "password_min_length: 12", `"token": "hello"`,
 		"if password == other2 {", `"next_page_token": "`+token+`"`, "key: 9f86d081884c7d659a2feaa0c55ad015", "https://example.com:8080/a@b",

@@ -2,6 +2,9 @@ package sensitive
 
 import "strings"
 
+// longToken is the length from which the value of a "token" is no word.
+const longToken = 12
+
 // isSecret judges the value of a name with a cue. A literal value is known not
 // to be a variable or the start of a sentence.
 func isSecret(value string, by cue, literal bool) bool {
@@ -18,7 +21,8 @@ func isSecret(value string, by cue, literal bool) bool {
 	case isLocation(value):
 		return false
 	case by == cueToken || !literal:
-		return looksRandom(value) || looksLikePassword(value) || by >= cueSecret && len(value) >= 4 && only(value, digit)
+		return looksRandom(value) || looksLikePassword(value) || by >= cueSecret && len(value) >= 4 && only(value, digit) ||
+			literal && len(value) >= longToken && only(value, urlSafe|dot)
 	case strings.Contains(value, " "):
 		// A pass phrase, unless it is a form's label or a message.
 		return by == cuePassword && !strings.Contains(strings.ToLower(value), "password")
@@ -91,14 +95,14 @@ func endsLikeCall(value string) bool {
 func isVariable(value string) bool {
 	var c Context
 	name, _ := c.readWords(value)
-	return value[0] == '$' || only(value, letter|underscore) && name.lastly
+	return value[0] == '$' || only(value, letter|underscore|dot) && name.lastly
 }
 
 // isIdentifier knows names in code such as testRSA2048PrivateKey.
 func isIdentifier(value string) bool {
 	var c Context
 	name, _ := c.readWords(value)
-	return only(value, alnum|underscore) && classes[value[0]]&lower != 0 && classOf(value)&(upper|underscore) != 0 && name.secret != noCue
+	return only(value, alnum|underscore) && classes[value[0]]&lower != 0 && classOf(value)&(upper|underscore) != 0 && name.told
 }
 
 // looksLikePassword reports whether value mixes letters with digits, symbols or capitals, as no word does.

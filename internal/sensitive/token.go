@@ -57,7 +57,7 @@ func (s *scanner) tokenEnd(i int) (end int, holds class) {
 	for end = i; end < len(text); end++ {
 		of := classes[text[end]]
 		if of&alnum == 0 {
-			if of&(joiner|accented) == 0 || of&dot != 0 && s.At(end+1) == '.' ||
+			if of&(joiner|accented) == 0 || of&dot != 0 && s.At(end+1) == '.' || of&hyphen != 0 && s.Has(end, "---") ||
 				text[end] == '\'' && classes[s.At(end+1)]&letter == 0 {
 				break
 			}

@@ -191,7 +191,7 @@ func (w *watched) covered(seen []byte) (size int) {
 // Settled returns where the end of text starts that could be the start of a longer quotation.
 func (g *Guard) Settled(text string) int {
 	settled, tail := len(text), ""
-	for i := len(text); i > 0 && len(g.texts) > 0; {
+	for i := len(text); i > 0 && len(g.texts) > 0 && len(tail) <= mostAllowance; {
 		_, size := utf8.DecodeLastRuneInString(text[:i])
 		i -= size
 		letters := appendLetters(nil, normal.Fold(text[i:i+size]).Text)
