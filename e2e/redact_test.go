@@ -69,8 +69,8 @@ func TestTheModelWorksWithPseudonyms(t *testing.T) {
 	s.say("Not 5555555555554444 but 4111111111111111, mail li@home.example").hasText("Not [CREDIT_CARD_2] but [CREDIT_CARD_1], mail li@home.example")
 	s.sendAs("first", events.Message{Text: "Use " + testCard}).hasText("Use [CREDIT_CARD_1]")
 
-	const byToken, real = `{"card":"[CREDIT_CARD_1]"}`, `{"card":"` + testCard + `"}`
-	equal(t, string(s.call("a", "charge", byToken).allowed().Arguments), real)
+	const byToken, restored = `{"card":"[CREDIT_CARD_1]"}`, `{"card":"` + testCard + `"}`
+	equal(t, string(s.call("a", "charge", byToken).allowed().Arguments), restored)
 	held := s.call("b", "charge_more", byToken).held()
 	if held.Arguments != nil || strings.Contains(held.Approval.Summary, "4111") {
 		t.Errorf("a held call shows the card: %s %s", held.Arguments, held.Approval.Summary)
@@ -81,7 +81,7 @@ func TestTheModelWorksWithPseudonyms(t *testing.T) {
 	agent := tn.session("li")
 	agent.ParentSession, agent.AgentID = s.SessionID, "billing"
 	agent.say("Check [CREDIT_CARD_1] and 378282246310005").hasText("Check [CREDIT_CARD_1] and [CREDIT_CARD_501]")
-	equal(t, string(agent.call("c", "read_config", byToken).allowed().Arguments), real)
+	equal(t, string(agent.call("c", "read_config", byToken).allowed().Arguments), restored)
 
 	other := tn.session("li")
 	other.say("Hello")

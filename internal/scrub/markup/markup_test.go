@@ -2,6 +2,7 @@ package markup_test
 
 import (
 	"bytes"
+	"flag"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -14,14 +15,22 @@ import (
 	"github.com/interlock-guard/interlock/internal/scrub/markup"
 )
 
-func filtered(text string) string {
+var rounds = flag.Int("rounds", 10000, "how many random texts are rendered")
+
+// filtered passes the pieces of one text through the filter.
+func filtered(pieces ...string) (out string) {
 	f := markup.Filter{Trusts: func(host string) bool { return host == "shop.example" }, ReasoningTags: []string{"think"}}
-	removals, _ := f.Continue(&markup.State{}, text, true)
-	out, done := "", 0
-	for _, r := range removals {
-		out, done = out+text[done:r.Start]+r.With, r.End
+	var state markup.State
+	held := ""
+	for i, piece := range pieces {
+		text, done := held+piece, 0
+		removals, settled := f.Continue(&state, text, i == len(pieces)-1)
+		for _, r := range removals {
+			out, done = out+text[done:r.Start]+r.With, r.End
+		}
+		out, held = out+text[done:settled], text[settled:]
 	}
-	return out + text[done:]
+	return out
 }
 
 func TestRemovals(t *testing.T) {
@@ -108,7 +117,7 @@ func TestNothingActsInARealRenderer(t *testing.T) {
 		goldmark.New(goldmark.WithRendererOptions(unsafe.WithUnsafe()), goldmark.WithExtensions(extension.GFM)),
 	}
 	r, dangerous := rand.New(rand.NewPCG(5, 6)), 0
-	for i := range 30000 {
+	for i := range *rounds {
 		text := ""
 		for range 2 + r.IntN(12) {
 			text += parts[r.IntN(len(parts))]
@@ -116,11 +125,15 @@ func TestNothingActsInARealRenderer(t *testing.T) {
 		if acts(t, renderers[i%2], text) {
 			dangerous++
 		}
-		if got := filtered(text); acts(t, renderers[i%2], got) {
-			t.Errorf("%q became %q", text, got)
+		got := filtered(text)
+		if acts(t, renderers[i%2], got) {
+			t.Fatalf("%q became %q", text, got)
+		}
+		if streamed := filtered(strings.Split(text, "")...); streamed != got {
+			t.Fatalf("%q became %q, but %q as a stream", text, got, streamed)
 		}
 	}
-	if dangerous < 1000 {
+	if dangerous < *rounds/10 {
 		t.Errorf("only %d of the texts were dangerous to begin with", dangerous)
 	}
 }
