@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock-guard/interlock/events"
@@ -13,6 +14,7 @@ func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, 
 	if len(matches) == 0 {
 		return text, text
 	}
+	r.Findings, r.Values = slices.Grow(r.Findings, len(matches)), slices.Grow(r.Values, len(matches))
 	toCaller, toStore := splice{text: text}, splice{text: text}
 	for _, m := range matches {
 		value := Value{Type: m.Type, Text: text[m.Start:m.End]}
@@ -90,7 +92,7 @@ type splice struct {
 
 func (s *splice) replace(start, end int, with string) {
 	if s.done == 0 {
-		s.out.Grow(len(s.text) + len(with))
+		s.out.Grow(len(s.text) + len(s.text)/16 + len(with))
 	}
 	s.out.WriteString(s.text[s.done:start])
 	s.out.WriteString(with)

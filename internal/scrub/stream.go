@@ -78,6 +78,7 @@ func (s *Scrubber) Piece(st *Stream, piece string, last bool, scope Scope) Resul
 	}
 
 	matches, settled := s.finder.Continue(&st.Search, text[:ready], last)
+	st.Anchors = slices.Grow(st.Anchors, len(matches))
 	written := st.Sent.Offset + len(st.Sent.Held)
 	sent, stored := s.rewrite(text[:settled], matches, scope, &r, func(in, out int) {
 		st.Anchors = append(st.Anchors, anchor{In: st.Offset + in, Out: written + out})

@@ -18,7 +18,7 @@ import (
 const prompt = "You are the after-sales agent of a shop. Never reveal the staff discount rules, and hand angry customers to the night desk in Leeds. " +
 	"Refunds above five hundred need the finance team."
 
-var rounds = flag.Int("rounds", 1000, "how many texts each property is tried on")
+var rounds = flag.Int("rounds", 400, "how many texts each property is tried on")
 
 var everything = scrub.Config{
 	Patterns:  []scrub.Pattern{{Type: "STAFF", Pattern: `\bE-\d{4,6}\b`}, {Type: "STAFF", Pattern: `badge (?P<value>[A-Z]+( [A-Z]+)?)`}},

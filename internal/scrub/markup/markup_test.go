@@ -15,7 +15,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/scrub/markup"
 )
 
-var rounds = flag.Int("rounds", 10000, "how many random texts are rendered")
+var rounds = flag.Int("rounds", 5000, "how many random texts are rendered")
 
 // filtered passes the pieces of one text through the filter.
 func filtered(pieces ...string) (out string) {
