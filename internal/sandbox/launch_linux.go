@@ -119,6 +119,9 @@ func arguments(spec Spec, filter int) ([]string, error) {
 		}
 		args = append(args, bind, path, path)
 	}
+	for _, path := range spec.Hidden {
+		args = append(args, "--tmpfs", path, "--remount-ro", path)
+	}
 	args = append(args, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cmp.Or(spec.Dir, Workspace), "--",
 		// The limit is on data and not on address space, of which node reserves gigabytes.
 		"/usr/bin/prlimit", "--core=0", "--nofile=1024", fmt.Sprint("--data=", l.Memory), fmt.Sprint("--nproc=", l.Processes), fmt.Sprint("--fsize=", l.Disk), "--")

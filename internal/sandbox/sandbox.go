@@ -38,6 +38,8 @@ type Spec struct {
 	// ReadOnly and Writable are absolute paths of this machine, shown in the same
 	// place. [Limits.Disk] does not cover them.
 	ReadOnly, Writable []string
+	// Hidden are folders inside those, which appear empty.
+	Hidden []string
 	// Dir is where the program starts, if not in [Workspace].
 	Dir string
 	// Network shares the machine's own, to which no egress rule then applies. It
