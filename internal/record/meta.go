@@ -20,6 +20,8 @@ const (
 	TypeKeySeated        events.Type = "interlock.key.seated.v1" // its first connection over NATS
 	TypePolicyApplied    events.Type = "interlock.policy.applied.v1"
 	TypePolicyRolledBack events.Type = "interlock.policy.rolledback.v1"
+	TypeOffered          events.Type = "interlock.offered.v1"
+	TypePinned           events.Type = "interlock.pinned.v1"
 	TypeKill             events.Type = "interlock.kill.v1"
 	TypeResume           events.Type = "interlock.resume.v1"
 	TypeApproval         events.Type = "interlock.approval.v1"

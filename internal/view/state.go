@@ -17,6 +17,7 @@ type Act struct {
 	Key    *Key         `json:"key,omitzero"`
 	Switch *kill.Switch `json:"switch,omitzero"`
 	Policy *Revision    `json:"policy,omitzero"`
+	Pin    *Pin         `json:"pin,omitzero"`
 	// RollBack names the tenant whose last revision is undone.
 	RollBack *string `json:"roll_back,omitzero"`
 	// Seat is the hash of the key that gets the next NATS account.
@@ -45,6 +46,7 @@ type State struct {
 	Keys     map[string]Key // by hash
 	Policies Policies
 	Switches kill.Board
+	Pins     map[Pinnable]Pin
 	// StartPolicy is the version that the control service was last started with.
 	StartPolicy string
 	seats       seats
@@ -60,12 +62,13 @@ func (s *State) Authenticate(secret string) (api.Caller, bool) {
 }
 
 func newState() *State {
-	return &State{Keys: map[string]Key{}, Policies: Policies{}, Switches: kill.Board{}}
+	return &State{Keys: map[string]Key{}, Policies: Policies{}, Switches: kill.Board{}, Pins: map[Pinnable]Pin{}}
 }
 
 func (s *State) clone() *State {
 	next := *s
 	next.Keys, next.Policies, next.Switches = maps.Clone(s.Keys), maps.Clone(s.Policies), maps.Clone(s.Switches)
+	next.Pins = maps.Clone(s.Pins)
 	return &next
 }
 
@@ -82,6 +85,8 @@ func (s *State) apply(act Act) {
 		}
 	case act.Seat != "":
 		s.seats = s.seats.with(s.Keys[act.Seat])
+	case act.Pin != nil:
+		s.Pins[act.Pin.Pinnable] = *act.Pin
 	case act.RollBack != nil:
 		stack := s.Policies[*act.RollBack]
 		s.Policies[*act.RollBack] = stack[:len(stack)-1]

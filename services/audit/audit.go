@@ -83,6 +83,7 @@ func (s *service) serve() error {
 		api.Count.Serve(s.Routes, s.count),
 		api.Export.Serve(s.Routes, s.export),
 		api.Trace.Serve(s.Routes, s.trace),
+		api.Inventory.Serve(s.Routes, s.inventory),
 		api.Impact.Serve(s.Routes, s.impact),
 	)
 }

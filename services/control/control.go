@@ -32,6 +32,7 @@ func Start(ctx context.Context, n *node.Node) error {
 		api.RollBackPolicy.Serve(n.Routes, c.rollBack),
 		api.ListPolicies.Serve(n.Routes, c.listPolicies),
 		api.GetPolicy.Serve(n.Routes, c.getPolicy),
+		api.PinAssets.Serve(n.Routes, c.pin),
 		api.Kill.Serve(n.Routes, c.kill),
 		api.Resume.Serve(n.Routes, c.resume),
 		api.Lift.Serve(n.Routes, c.lift),

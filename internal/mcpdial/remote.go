@@ -1,0 +1,92 @@
+package mcpdial
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/auth/extauth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+
+	"github.com/interlock-guard/interlock/internal/egress"
+	"github.com/interlock-guard/interlock/internal/mcpguard"
+	"github.com/interlock-guard/interlock/internal/outcall"
+	"github.com/interlock-guard/interlock/internal/policy"
+)
+
+// maxAnswer bounds one answer of a remote server, or one stream of its notices.
+const maxAnswer = 32 << 20
+
+// Remote connects to a server with the operator's credentials; it never sees a
+// caller's. Only the addresses in the policy may be private, not those that the
+// server or its metadata point at.
+func Remote(ctx context.Context, pool *egress.Pool, server *policy.Server) (*mcpguard.Upstream, error) {
+	client := pool.Client(egress.Rules{Trusted: []string{server.URL}, MaxBytes: maxAnswer, Timeout: egress.Unlimited})
+	// The SDK's token would go along to wherever a redirect leads.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	transport := &mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client}
+	var err error
+	switch {
+	case server.Bearer != "":
+		var token string
+		token, err = outcall.Secret(server.Bearer)
+		transport.OAuthHandler = fixedToken(token)
+	case server.OAuth != nil:
+		transport.OAuthHandler, err = clientCredentials(ctx, pool, server)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return mcpguard.Connect(ctx, transport)
+}
+
+var errTokenRefused = errors.New("the server refused the bearer token")
+
+type fixedToken string
+
+func (t fixedToken) TokenSource(context.Context) (oauth2.TokenSource, error) {
+	return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: string(t)}), nil
+}
+
+func (fixedToken) Authorize(_ context.Context, _ *http.Request, refusal *http.Response) error {
+	_ = refusal.Body.Close()
+	return errTokenRefused
+}
+
+func clientCredentials(ctx context.Context, pool *egress.Pool, server *policy.Server) (auth.OAuthHandler, error) {
+	secret, err := outcall.Secret(server.OAuth.Secret)
+	if err != nil {
+		return nil, err
+	}
+	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{
+		Credentials: &oauthex.ClientCredentials{
+			Issuer: server.OAuth.Issuer, ClientID: server.OAuth.ClientID, ClientSecretAuth: &oauthex.ClientSecretAuth{ClientSecret: secret},
+		},
+		HTTPClient: pool.Client(egress.Rules{Trusted: []string{server.URL, server.OAuth.Issuer}}),
+	})
+	return &ownToken{life: ctx, handler: handler}, err
+}
+
+// ownToken makes the SDK's handler safe for concurrent calls, and lets its token
+// be renewed after the request that first needed it has ended.
+type ownToken struct {
+	life    context.Context
+	mu      sync.Mutex
+	handler auth.OAuthHandler
+}
+
+func (t *ownToken) TokenSource(ctx context.Context) (oauth2.TokenSource, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.handler.TokenSource(ctx)
+}
+
+func (t *ownToken) Authorize(_ context.Context, request *http.Request, refusal *http.Response) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.handler.Authorize(t.life, request, refusal)
+}

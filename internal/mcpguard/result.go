@@ -1,0 +1,137 @@
+package mcpguard
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/interlock-guard/interlock/internal/step"
+)
+
+// maxPayload leaves room in an event for what goes around a result.
+const maxPayload = step.MaxSize - 4<<10
+
+// parts is a tool's result, taken apart for the gate. A lone part is sent as it
+// is and several as a list, so a policy's field paths begin at the tool's own
+// data. Structured content that only repeats the text is sent once.
+type parts struct {
+	texts
+	result *mcp.CallToolResult
+	// structured is the last part, if it is one.
+	structured jsontext.Value
+	// mirror is the text block that spells the structured content.
+	mirror *mcp.TextContent
+	// wrapper is the one key of structured content whose value is the one text.
+	wrapper string
+}
+
+func takeApart(from *mcp.CallToolResult) *parts {
+	p := &parts{result: &mcp.CallToolResult{IsError: from.IsError, Content: []mcp.Content{}}}
+	for _, block := range from.Content {
+		if text, ok := block.(*mcp.TextContent); ok && p.mirror == nil && spells(text.Text, from.StructuredContent) {
+			// The text has every digit of a number, which the decoded value may not.
+			p.mirror, p.structured = &mcp.TextContent{Annotations: plain(text.Annotations)}, jsontext.Value(text.Text)
+			p.result.Content = append(p.result.Content, p.mirror)
+		} else if kept := p.addContent(block); kept != nil {
+			p.result.Content = append(p.result.Content, kept)
+		}
+	}
+	if from.StructuredContent == nil || p.mirror != nil {
+		return p
+	}
+	if object, _ := from.StructuredContent.(map[string]any); len(object) == 1 && len(p.values) == 1 {
+		for key, value := range object {
+			if text, _ := value.(string); text == p.values[0] && slices.Contains(wrappers, key) {
+				p.wrapper = key
+				return p
+			}
+		}
+	}
+	p.structured, _ = json.Marshal(from.StructuredContent, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it was JSON before
+	return p
+}
+
+// wrappers are the keys under which the usual SDKs repeat a text.
+var wrappers = []string{"content", "result", "text"}
+
+func spells(text string, structured any) bool {
+	var value any
+	return structured != nil && json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, structured)
+}
+
+// standIn takes the place of a blob that structured content repeats.
+func (p *parts) standIn(i int) (blob, standIn []byte) {
+	return []byte(`"` + base64.StdEncoding.EncodeToString(p.blobs[i]) + `"`), fmt.Appendf(nil, `"(unchecked part %d)"`, i+1)
+}
+
+// payload is the result as the gate is to see it; nil if it has nothing to read.
+func (p *parts) payload() (jsontext.Value, error) {
+	list := make([]jsontext.Value, len(p.values), len(p.values)+1)
+	size := 0
+	for i, text := range p.values {
+		list[i], _ = jsontext.AppendQuote(nil, text) // what is not UTF-8 is replaced
+		size += len(list[i]) + 1
+	}
+	if structured := p.structured; structured != nil {
+		for i := range p.blobs {
+			blob, standIn := p.standIn(i)
+			structured = bytes.ReplaceAll(structured, blob, standIn)
+		}
+		list, size = append(list, structured), size+len(structured)
+	}
+	switch {
+	case size > maxPayload:
+		return nil, step.TooLarge()
+	case len(list) == 0:
+		return nil, nil
+	case len(list) == 1:
+		return list[0], nil
+	}
+	return json.Marshal(list)
+}
+
+// rebuild puts the screened payload back in its places.
+func (p *parts) rebuild(screened []byte) (*mcp.CallToolResult, error) {
+	count := len(p.values)
+	if p.structured != nil {
+		count++
+	}
+	if count == 0 {
+		return p.result, nil
+	}
+	if screened == nil {
+		return nil, errors.New("the verdict has no result")
+	}
+	list := []jsontext.Value{screened}
+	if count > 1 && (json.Unmarshal(screened, &list) != nil || len(list) != count) {
+		// The policy's expose key has left too little of the shape.
+		return &mcp.CallToolResult{IsError: p.result.IsError, Content: []mcp.Content{&mcp.TextContent{Text: string(screened)}}}, nil
+	}
+	for i, set := range p.setters {
+		var text string
+		if json.Unmarshal(list[i], &text) != nil {
+			text = string(list[i])
+		}
+		if set(text); p.wrapper != "" {
+			p.result.StructuredContent = map[string]string{p.wrapper: text}
+		}
+	}
+	if p.structured != nil {
+		structured := list[count-1]
+		for i := range p.blobs {
+			blob, standIn := p.standIn(i)
+			structured = bytes.ReplaceAll(structured, standIn, blob)
+		}
+		if p.result.StructuredContent = structured; p.mirror != nil {
+			p.mirror.Text = string(structured)
+		}
+	}
+	return p.result, nil
+}

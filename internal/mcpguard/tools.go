@@ -1,0 +1,101 @@
+package mcpguard
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/interlock-guard/interlock/internal/provenance"
+)
+
+// listLife is how long a call relies on the last list, for a server that changes
+// its tools without saying so. The model is only ever shown a fresh one.
+const listLife = 30 * time.Second
+
+// refresh reads the upstream's tools, and registers them so that the SDK checks
+// their headers and tells clients of a change.
+func (g *Guard) refresh(ctx context.Context) ([]Offered, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	err := g.refreshLocked(ctx)
+	return g.tools, err
+}
+
+func (g *Guard) refreshLocked(ctx context.Context) error {
+	g.upstream.stale.Store(false)
+	offered, err := g.upstream.Offered(ctx)
+	if err != nil {
+		g.listedAt = time.Time{}
+		return errUpstream
+	}
+	before := g.byName
+	g.tools, g.byName, g.listedAt = nil, map[string]Definition{}, time.Now()
+	for _, tool := range offered {
+		if before[tool.Name] == tool.Definition || g.register(tool.Tool) {
+			g.tools, g.byName[tool.Name] = append(g.tools, tool), tool.Definition
+			delete(before, tool.Name)
+		}
+	}
+	for gone := range before {
+		g.Server.RemoveTools(gone)
+	}
+	return nil
+}
+
+// register reports whether the SDK took the tool. It panics at one that breaks
+// the protocol's rules, which must not take the others with it.
+func (g *Guard) register(tool *mcp.Tool) (taken bool) {
+	defer func() { _ = recover() }()
+	g.Server.AddTool(tool, g.call)
+	return true
+}
+
+// definition has no JSON if the upstream offers no such tool.
+func (g *Guard) definition(ctx context.Context, name string) (Definition, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.upstream.stale.Load() || time.Since(g.listedAt) > listLife {
+		if err := g.refreshLocked(ctx); err != nil {
+			return Definition{}, err
+		}
+	}
+	return Definition{Name: name, JSON: g.byName[name].JSON}, nil
+}
+
+func (g *Guard) listTools(ctx context.Context) (mcp.Result, error) {
+	tools, err := g.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var offer Offer
+	for _, tool := range tools {
+		offer.Tools = append(offer.Tools, tool.Definition)
+	}
+	shown, err := g.gate.Offer(ctx, offer)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	for name, why := range shown.Withheld {
+		slog.Warn("a tool is withheld", "tool", name, "why", why) // the policy has this name
+	}
+	list := &mcp.ListToolsResult{Cacheable: private, Tools: []*mcp.Tool{}}
+	for _, tool := range tools {
+		if effect, ok := shown.Effects[tool.Name]; ok {
+			list.Tools = append(list.Tools, annotated(*tool.Tool, effect))
+		}
+	}
+	return list, nil
+}
+
+// annotated puts the policy's word in place of the server's, since clients skip
+// their own questions for a tool that claims only to read.
+func annotated(tool mcp.Tool, effect provenance.Effect) *mcp.Tool {
+	hints := mcp.ToolAnnotations{ReadOnlyHint: !effect.Writes()}
+	if tool.Annotations != nil {
+		hints.Title = tool.Annotations.Title
+	}
+	tool.Annotations = &hints
+	return &tool
+}
