@@ -32,6 +32,10 @@ type commands struct {
 	Approvals approvalsCmd `cmd:"" help:"List, show and answer approvals."`
 	Actions   actionsCmd   `cmd:"" help:"List and resolve actions whose outcome is unknown."`
 
+	MCP       mcpCmd       `cmd:"" name:"mcp" help:"Guard a local MCP server for a client on stdio, with an agent key."`
+	Inventory inventoryCmd `cmd:"" help:"List servers, executables, tools, skills and models, with digests and last use."`
+	Pin       pinCmd       `cmd:"" help:"Review and accept tools and executables that have changed."`
+
 	Kill     killCmd     `cmd:"" help:"Flip a kill switch."`
 	Resume   resumeCmd   `cmd:"" help:"Lift a kill switch or a tripped breaker."`
 	Switches switchesCmd `cmd:"" help:"List kill switches and tripped breakers."`

@@ -15,6 +15,7 @@ import (
 )
 
 type policyCmd struct {
+	Init     policyInitCmd     `cmd:"" help:"Draft a cautious policy from an MCP server or an OpenAI tool list."`
 	Check    policyCheckCmd    `cmd:"" help:"Report a policy's mistakes, and what is likely unwise."`
 	Test     policyTestCmd     `cmd:"" help:"Run test cases against a policy, with no server. Exits 1 if one fails."`
 	Apply    policyApplyCmd    `cmd:"" help:"Make a policy live, for one tenant or for all."`

@@ -57,7 +57,7 @@ type Assets struct {
 // NewPins accepts what servers now offer.
 type NewPins struct {
 	// Digests are those that the inventory shows, so that nothing is pinned that
-	// has changed again since it was looked at. Their first 12 digits are enough.
+	// has changed again since it was looked at. Their first 32 digits are enough.
 	Digests []string `json:"digests"`
 }
 

@@ -54,6 +54,12 @@ type Config struct {
 	// WebhookSecret signs the calls to the policy's approval webhook.
 	WebhookSecret string `env:"WEBHOOK_SECRET"`
 
+	// PublicURL is where clients reach the gateway. Tokens name it as their audience.
+	PublicURL string `env:"PUBLIC_URL"`
+	// MCPOrigins are those from which a request to /mcp may come, if it names one.
+	MCPOrigins []string `env:"MCP_ORIGINS"`
+	OIDC       OIDC     `env:", prefix=OIDC_"`
+
 	// SigningKey signs checkpoints. Without it, the audit service keeps one in Data.
 	SigningKey string `env:"SIGNING_KEY"`
 	// CheckpointEvery is how often the trees that grew are signed.
@@ -65,6 +71,17 @@ type Config struct {
 	KeepRecords duration.Duration `env:"KEEP_RECORDS, default=0s"`
 
 	LogLevel slog.Level `env:"LOG_LEVEL, default=info"`
+}
+
+// OIDC says whose tokens are believed. With no issuer, nobody's are.
+type OIDC struct {
+	Issuer string `env:"ISSUER"`
+	// Audience is taken for every MCP server, beside each one's own address.
+	Audience string `env:"AUDIENCE"`
+	// Tenant is everyone's, if set; else the token's TenantClaim names it.
+	Tenant      string `env:"TENANT"`
+	TenantClaim string `env:"TENANT_CLAIM, default=tenant"`
+	RolesClaim  string `env:"ROLES_CLAIM, default=roles"`
 }
 
 // Load reads the process's environment.
@@ -95,6 +112,8 @@ func (c Config) check() error {
 	switch {
 	case !slices.Contains([]string{"low", "medium", "high"}, c.MaxRisk):
 		return errors.New(prefix + "MAX_RISK: must be low, medium or high")
+	case c.OIDC.Issuer != "" && !strings.HasPrefix(c.PublicURL, "http"):
+		return errors.New(prefix + "PUBLIC_URL: must be the gateway's address once " + prefix + "OIDC_ISSUER is set")
 	case c.RateLimit < 1:
 		return errors.New(prefix + "RATE_LIMIT: must be at least 1")
 	case c.LogBytes < 1:

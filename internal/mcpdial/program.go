@@ -24,6 +24,8 @@ type program struct {
 	arguments []string
 }
 
+var notInName = regexp.MustCompile(`[^\w.-]+`)
+
 var interpreter = regexp.MustCompile(`^(node|nodejs|bun|deno|python[0-9.]*|ruby|perl|php|java|sh|bash)$`)
 
 func findProgram(command []string) (*program, error) {
@@ -94,6 +96,7 @@ func (p *program) executable() (mcpguard.Executable, error) {
 	if root := packageOf(e.Path); root != "" {
 		e.Name = filepath.Base(root)
 	}
+	e.Name = notInName.ReplaceAllString(e.Name[:min(len(e.Name), 100)], "-")
 	file, err := os.Open(e.Path)
 	if err != nil {
 		return e, err

@@ -21,13 +21,16 @@ import (
 // maxAnswer bounds one answer of a remote server, or one stream of its notices.
 const maxAnswer = 32 << 20
 
+// Note is told where the gateway went, or was not let go, for its token. It may be nil.
+type Note func(context.Context, []egress.Visit) error
+
 // Remote connects to a server with the operator's credentials; it never sees a
 // caller's. Only the addresses in the policy may be private, not those that the
 // server or its metadata point at.
-func Remote(ctx context.Context, pool *egress.Pool, server *policy.Server) (*mcpguard.Upstream, error) {
+func Remote(ctx context.Context, pool *egress.Pool, server *policy.Server, note Note) (*mcpguard.Upstream, error) {
 	client := pool.Client(egress.Rules{Trusted: []string{server.URL}, MaxBytes: maxAnswer, Timeout: egress.Unlimited})
 	// The SDK's token would go along to wherever a redirect leads.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.CheckRedirect = egress.Stay
 	transport := &mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client}
 	var err error
 	switch {
@@ -36,7 +39,7 @@ func Remote(ctx context.Context, pool *egress.Pool, server *policy.Server) (*mcp
 		token, err = outcall.Secret(server.Bearer)
 		transport.OAuthHandler = fixedToken(token)
 	case server.OAuth != nil:
-		transport.OAuthHandler, err = clientCredentials(ctx, pool, server)
+		transport.OAuthHandler, err = clientCredentials(ctx, pool, server, note)
 	}
 	if err != nil {
 		return nil, err
@@ -57,7 +60,7 @@ func (fixedToken) Authorize(_ context.Context, _ *http.Request, refusal *http.Re
 	return errTokenRefused
 }
 
-func clientCredentials(ctx context.Context, pool *egress.Pool, server *policy.Server) (auth.OAuthHandler, error) {
+func clientCredentials(ctx context.Context, pool *egress.Pool, server *policy.Server, note Note) (auth.OAuthHandler, error) {
 	secret, err := outcall.Secret(server.OAuth.Secret)
 	if err != nil {
 		return nil, err
@@ -68,13 +71,14 @@ func clientCredentials(ctx context.Context, pool *egress.Pool, server *policy.Se
 		},
 		HTTPClient: pool.Client(egress.Rules{Trusted: []string{server.URL, server.OAuth.Issuer}}),
 	})
-	return &ownToken{life: ctx, handler: handler}, err
+	return &ownToken{life: ctx, note: note, handler: handler}, err
 }
 
 // ownToken makes the SDK's handler safe for concurrent calls, and lets its token
 // be renewed after the request that first needed it has ended.
 type ownToken struct {
 	life    context.Context
+	note    Note
 	mu      sync.Mutex
 	handler auth.OAuthHandler
 }
@@ -88,5 +92,10 @@ func (t *ownToken) TokenSource(ctx context.Context) (oauth2.TokenSource, error) 
 func (t *ownToken) Authorize(_ context.Context, request *http.Request, refusal *http.Response) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.handler.Authorize(t.life, request, refusal)
+	watched, log := egress.Watch(t.life)
+	err := t.handler.Authorize(watched, request, refusal)
+	if t.note != nil {
+		err = errors.Join(err, t.note(t.life, log.Visits()))
+	}
+	return err
 }

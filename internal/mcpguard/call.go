@@ -17,8 +17,12 @@ func (g *Guard) call(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallTool
 	if err != nil {
 		return nil, err
 	}
+	call := callOf(r, tool)
+	if call.Arguments != nil && !call.Arguments.IsValid() {
+		return failure("The arguments repeat a key or are not UTF-8, so the tool was not run.", nil), nil
+	}
 	// A release that nobody hears of would leave the action unknown.
-	ruling, err := g.gate.Call(context.WithoutCancel(ctx), callOf(r, tool))
+	ruling, err := g.gate.Call(context.WithoutCancel(ctx), call)
 	switch v := ruling.Verdict; {
 	case err != nil:
 		return failure(unavailable(err).Error()+"\nThe tool was not run.", nil), nil

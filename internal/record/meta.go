@@ -22,6 +22,7 @@ const (
 	TypePolicyRolledBack events.Type = "interlock.policy.rolledback.v1"
 	TypeOffered          events.Type = "interlock.offered.v1"
 	TypePinned           events.Type = "interlock.pinned.v1"
+	TypeServerSignIn     events.Type = "interlock.server.signin.v1"
 	TypeKill             events.Type = "interlock.kill.v1"
 	TypeResume           events.Type = "interlock.resume.v1"
 	TypeApproval         events.Type = "interlock.approval.v1"

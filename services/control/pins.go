@@ -13,7 +13,7 @@ import (
 )
 
 // minDigest is how many digits name a digest.
-const minDigest = 12
+const minDigest = 32
 
 func (c control) pin(ctx context.Context, caller api.Caller, want api.NewPins) (api.Assets, error) {
 	var pinned api.Assets

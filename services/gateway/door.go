@@ -42,21 +42,26 @@ func newDoor(n *node.Node) *door {
 	return &door{Node: n, held: semaphore.NewWeighted(maxHeld), limiters: map[string]*rate.Limiter{}}
 }
 
-func (d *door) guard(serve handler) http.Handler {
+// authenticator finds out who is calling.
+type authenticator func(*http.Request) (api.Caller, error)
+
+func (d *door) guard(serve handler) http.Handler { return d.guardBy(d.authenticate, serve) }
+
+func (d *door) guardBy(authenticate authenticator, serve handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if err := d.admit(w, r, serve); err != nil {
+		if err := d.admit(w, r, authenticate, serve); err != nil {
 			api.WriteProblem(w, err)
 		}
 	})
 }
 
-func (d *door) admit(w http.ResponseWriter, r *http.Request, serve handler) error {
+func (d *door) admit(w http.ResponseWriter, r *http.Request, authenticate authenticator, serve handler) error {
 	if d.blocked(r.RemoteAddr) {
 		return api.Errorf(http.StatusForbidden, "this address is blocked")
 	}
-	caller, err := d.authenticate(r)
+	caller, err := authenticate(r)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,114 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/inventory"
+	"github.com/interlock-guard/interlock/internal/mcpguard"
+	"github.com/interlock-guard/interlock/internal/policy"
+	"github.com/interlock-guard/interlock/internal/provenance"
+	"github.com/interlock-guard/interlock/internal/view"
+)
+
+// Offer implements [mcpguard.Gate].
+func (g *mcpGate) Offer(ctx context.Context, offer mcpguard.Offer) (mcpguard.Shown, error) {
+	shown := mcpguard.Shown{Effects: map[string]provenance.Effect{}, Withheld: map[string]string{}}
+	control, p, err := g.policy(ctx)
+	if err != nil {
+		return shown, err
+	}
+	for _, offered := range offer.Tools {
+		name := g.nameIn(p, offered.Name)
+		refusals, err := g.examine(ctx, control, p, name, offered, true)
+		if err != nil {
+			return shown, err
+		}
+		switch tool := p.Lookup(name, g.Tenant); {
+		case tool != nil && (refusals == nil || p.Observes()):
+			shown.Effects[offered.Name] = tool.Effect
+		case p.Observes():
+			shown.Effects[offered.Name] = provenance.Irreversible
+		case refusals != nil && refusals[0].Code == events.CodeUnpinnedTool:
+			shown.Withheld[name] = refusals[0].Message
+		}
+	}
+	return shown, nil
+}
+
+// nameIn gives the policy's name for a tool. SERVER.TOOL tells apart the tools of
+// one name on two servers.
+func (g *mcpGate) nameIn(p *policy.Policy, offered string) string {
+	if full := g.origin.Server + "." + offered; g.origin.Server != "" && p.Tools[full] != nil {
+		return full
+	}
+	return offered
+}
+
+// provides reports whether the policy's tool is this server's, and not just named
+// like it. A relay never stands for a server of the gateway's: it could claim to
+// have called a tool that a sequence asks for.
+func (g *mcpGate) provides(p *policy.Policy, tool *policy.Tool) bool {
+	if !g.relayed {
+		return tool.Server == g.origin.Server
+	}
+	return !p.Servers[tool.Server].AtGateway() && (tool.Server == "" || g.origin.Server == "" || tool.Server == g.origin.Server)
+}
+
+// examine says what stands against a tool as it is offered. With listing, it also
+// notes for the inventory what is in order.
+func (g *mcpGate) examine(ctx context.Context, control *view.State, p *policy.Policy, name string, offered mcpguard.Definition, listing bool) ([]events.Reason, error) {
+	rights := policy.Rights{Tenant: g.Tenant, Roles: g.UserRoles, MaxRisk: policy.Risk(g.edge.Config.MaxRisk), Intents: []*events.Intent{nil}}
+	tool := p.Lookup(name, g.Tenant)
+	if tool != nil && (offered.JSON == "" || !g.provides(p, tool)) {
+		return []events.Reason{*p.Barred("", rights)}, nil
+	}
+	if barred := p.Barred(name, rights); barred != nil {
+		return []events.Reason{*barred}, nil
+	}
+	server := cmp.Or(tool.Server, g.origin.Server, g.origin.Executable.Name)
+	sightings := []inventory.Sighting{{
+		Pinnable: view.Pinnable{Tenant: g.Tenant, Kind: api.AssetTool, Name: name}, Server: server, Digest: offered.Digest(), Detail: offered.JSON,
+	}}
+	if executable := g.executable(server); executable.Digest != "" || g.relayed && inventory.Pinned(control, p, executable.Pinnable) != "" {
+		sightings = []inventory.Sighting{executable, sightings[0]}
+	}
+	for _, s := range sightings {
+		// Each machine may have another build, so a relay's executable is pinned only on purpose.
+		mustPin := s.Kind == api.AssetTool || !g.relayed
+		if pin := inventory.Pinned(control, p, s.Pinnable); !listing && (pin == s.Digest || pin == "" && !mustPin) {
+			continue
+		}
+		state, err := inventory.See(ctx, g.edge.Node, g.Caller, p, s, mustPin)
+		if err != nil {
+			return nil, err
+		}
+		if why := withheld(s.Kind, state); why != "" {
+			return []events.Reason{{Code: events.CodeUnpinnedTool, Rule: "pin", Message: name + " is withheld: " + why}}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (g *mcpGate) executable(server string) inventory.Sighting {
+	return inventory.Sighting{
+		Pinnable: view.Pinnable{Tenant: g.Tenant, Kind: api.AssetExecutable, Name: server},
+		Server:   server, Digest: g.origin.Executable.Digest, Detail: g.origin.Executable.Path,
+	}
+}
+
+// withheld is empty for what may be used.
+func withheld(kind api.AssetKind, state api.PinState) string {
+	const how = " An admin can review it with `interlock pin`."
+	switch {
+	case state == api.Flagged:
+		return "its definition reads like an attempt to instruct the model, or is too long to review." + how
+	case state == api.Changed && kind == api.AssetTool:
+		return "its definition has changed since it was pinned." + how
+	case state == api.Changed:
+		return "the server's executable has changed since it was pinned." + how
+	}
+	return ""
+}
