@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/egress"
 )
 
 // Instance is the tenant of the acts that concern no single tenant. No key can
@@ -86,6 +87,8 @@ type Meta struct {
 	Audit      map[string]string `json:"audit,omitempty"`
 	Origins    []Origin          `json:"origins,omitempty"`
 	ApprovalID string            `json:"approval_id,omitempty"`
+	// Egress are the requests that the gate made to run the tool.
+	Egress []egress.Visit `json:"egress,omitempty"`
 	// Approver names who answered, comma-separated.
 	Approver string `json:"approver,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/mcpguard"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/step"
@@ -145,9 +146,12 @@ func (ls *links) run(life context.Context, l *link, gate *mcpGate, server *polic
 	close(l.ready)
 	_ = upstream.Wait()
 	drop()
-	for session := range l.guard.Server.Sessions() {
-		go session.Close() // it waits for a question that the user may never answer
-	}
+	// The calls that were under way first get their answers.
+	time.AfterFunc(bus.StepTimeout, func() {
+		for session := range l.guard.Server.Sessions() {
+			_ = session.Close()
+		}
+	})
 }
 
 func handlerOf(guard *mcpguard.Guard, stateless bool) http.Handler {

@@ -26,7 +26,7 @@ func relay[Req, Resp any](m *mcpEdge, route api.Route[mcpguard.Relayed[Req], Res
 			return errNoAgent
 		}
 		var in mcpguard.Relayed[Req]
-		if json.Unmarshal(body, &in, json.RejectUnknownMembers(true)) != nil {
+		if len(body) > 0 && json.Unmarshal(body, &in, json.RejectUnknownMembers(true)) != nil {
 			return api.Errorf(http.StatusBadRequest, "this is not what this version of `interlock mcp` sends")
 		}
 		if e := in.Origin.Executable; !serverName.MatchString(in.Origin.Server) || !serverName.MatchString(e.Name) || !digestForm.MatchString(e.Digest) {
