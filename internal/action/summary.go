@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/interlock-guard/interlock/internal/jsonv"
 )
@@ -58,11 +59,17 @@ func clip(text string) string {
 func Visible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if strconv.IsPrint(r) {
+		if !Unseen(r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
 	return out.String()
+}
+
+// Unseen reports whether [Visible] spells a character out. Some that count as
+// printable leave no ink either: fillers, variation selectors and blank braille.
+func Unseen(r rune) bool {
+	return !strconv.IsPrint(r) || r == '\u2800' || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }

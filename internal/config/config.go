@@ -78,6 +78,9 @@ type OIDC struct {
 	Issuer string `env:"ISSUER"`
 	// Audience is taken for every MCP server, beside each one's own address.
 	Audience string `env:"AUDIENCE"`
+	// ClientID and ClientSecret are the console's. Without an id, only keys sign in.
+	ClientID     string `env:"CLIENT_ID"`
+	ClientSecret string `env:"CLIENT_SECRET"`
 	// Tenant is everyone's, if set; else the token's TenantClaim names it.
 	Tenant      string `env:"TENANT"`
 	TenantClaim string `env:"TENANT_CLAIM, default=tenant"`

@@ -35,6 +35,8 @@ type Config struct {
 type Identity struct {
 	Subject string
 	Tenant  string
+	// Email is set if the issuer has verified one.
+	Email string
 	// Client is the application that the token was given to.
 	Client string
 	Roles  []string
@@ -101,6 +103,9 @@ func (v *Verifier) Verify(ctx context.Context, raw string, audiences ...string) 
 	}
 	if id.Client, _ = claims["client_id"].(string); id.Client == "" {
 		id.Client, _ = claims["azp"].(string)
+	}
+	if claims["email_verified"] == true {
+		id.Email, _ = claims["email"].(string)
 	}
 	if id.Subject == "" || id.Tenant == "" {
 		return Identity{}, ErrNoTenant

@@ -125,13 +125,16 @@ func reserve(columns []column.Interface, rows []Row) error {
 // rollupKey names the columns, besides grain, tenant and time, that the rollup keeps.
 const rollupKey = "type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings"
 
+// rollupFigures makes the rollup's figures from the records r.
+const rollupFigures = `count() AS records, sum(r.tokens_in) AS tokens_in, sum(r.tokens_out) AS tokens_out,
+	quantilesBFloat16StateIf(0.5, 0.99)(r.latency_us, r.latency_us > 0) AS latency_us`
+
 func (l *Lake) insertRollup(ctx context.Context, b Batch) error {
 	return l.Exec(ctx, `
 		INSERT INTO interlock.rollup (grain, tenant, time, `+rollupKey+`, records, tokens_in, tokens_out, latency_us, batch)
 		SELECT arrayJoin([60, 3600]) AS seconds, tenant, toDateTime(intDiv(toUnixTimestamp(time), seconds) * seconds, 'UTC') AS start,
-			`+rollupKey+`, count(), sum(tokens_in), sum(tokens_out),
-			quantilesBFloat16StateIf(0.5, 0.99)(latency_us, latency_us > 0), max(batch)
-		FROM interlock.audit WHERE batch = {batch:UInt64}
+			`+rollupKey+`, `+rollupFigures+`, max(batch)
+		FROM interlock.audit AS r WHERE batch = {batch:UInt64}
 		GROUP BY ALL`, Params{"batch": b.Number})
 }
 

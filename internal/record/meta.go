@@ -31,6 +31,7 @@ const (
 	TypeContentRead      events.Type = "interlock.content.read.v1"
 	TypeValueSought      events.Type = "interlock.value.sought.v1"
 	TypeSigningKey       events.Type = "interlock.signing.key.v1"
+	TypeReview           events.Type = "interlock.review.v1" // an analyst's mark on a verdict
 	// TypeUnreadable stands in for a message that should have been a record.
 	TypeUnreadable events.Type = "interlock.unreadable.v1"
 )

@@ -81,6 +81,8 @@ func (s *service) serve() error {
 		api.Prove.Serve(s.Routes, s.prove),
 		api.Search.Serve(s.Routes, s.search),
 		api.Count.Serve(s.Routes, s.count),
+		api.GetPanels.Serve(s.Routes, s.panels),
+		api.ReviewVerdict.Serve(s.Routes, s.review),
 		api.Export.Serve(s.Routes, s.export),
 		api.Trace.Serve(s.Routes, s.trace),
 		api.Inventory.Serve(s.Routes, s.inventory),

@@ -31,6 +31,8 @@ func Start(ctx context.Context, n *node.Node) error {
 		api.ApplyPolicy.Serve(n.Routes, c.applyPolicy),
 		api.RollBackPolicy.Serve(n.Routes, c.rollBack),
 		api.ListPolicies.Serve(n.Routes, c.listPolicies),
+		api.ListTools.Serve(n.Routes, c.listTools),
+		api.ListStops.Serve(n.Routes, c.listStops),
 		api.GetPolicy.Serve(n.Routes, c.getPolicy),
 		api.PinAssets.Serve(n.Routes, c.pin),
 		api.Kill.Serve(n.Routes, c.kill),

@@ -103,15 +103,14 @@ func (c control) listPolicies(ctx context.Context, caller api.Caller, _ api.None
 	if err != nil {
 		return list, err
 	}
-	_, own := state.Policies.Live(caller.Tenant)
+	live := livePolicies(caller, state)
 	for _, owner := range slices.Sorted(maps.Keys(state.Policies)) {
 		if owner != "" && !caller.Sees(owner) {
 			continue
 		}
-		trial, settled := state.Policies.Live(owner)
 		for _, r := range state.Policies[owner] {
 			shown := r.Revision
-			shown.Live = (r == trial || r == settled) && (caller.Sees(owner) || own == nil)
+			shown.Live = slices.Contains(live, r)
 			list.Revisions = append(list.Revisions, shown)
 		}
 	}

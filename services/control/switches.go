@@ -127,16 +127,20 @@ func (c control) resume(ctx context.Context, caller api.Caller, which api.ByID) 
 	return c.confirm(ctx, seq, lifted)
 }
 
-// listSwitches also shows a tenant the switches that hold in all, since they
-// stop it; but not a user or a session, who may be another tenant's.
 func (c control) listSwitches(ctx context.Context, caller api.Caller, _ api.None) (api.Switches, error) {
 	state, err := c.View.Current(ctx, 0)
 	if err != nil {
 		return api.Switches{}, err
 	}
-	active := slices.DeleteFunc(state.Switches.Active(time.Now()), func(s kill.Switch) bool {
-		return !caller.Sees(s.Tenant) && (s.Tenant != "" || s.Scope == kill.User || s.Scope == kill.Session)
-	})
+	active := switchesFor(caller, state)
 	breakers, err := c.trippedBreakers(ctx, caller)
 	return api.Switches{Switches: append(active, breakers...)}, err
+}
+
+// switchesFor also shows a tenant the switches that hold in all, since they
+// stop it; but not a user or a session, who may be another tenant's.
+func switchesFor(caller api.Caller, state *view.State) []kill.Switch {
+	return slices.DeleteFunc(state.Switches.Active(time.Now()), func(s kill.Switch) bool {
+		return !caller.Sees(s.Tenant) && (s.Tenant != "" || s.Scope == kill.User || s.Scope == kill.Session)
+	})
 }

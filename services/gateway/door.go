@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
-	"net/netip"
-	"slices"
 	"strings"
 	"sync"
 
@@ -13,7 +11,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/interlock-guard/interlock/internal/api"
-	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/step"
 	"github.com/interlock-guard/interlock/internal/view"
@@ -58,7 +55,7 @@ func (d *door) guardBy(authenticate authenticator, serve handler) http.Handler {
 }
 
 func (d *door) admit(w http.ResponseWriter, r *http.Request, authenticate authenticator, serve handler) error {
-	if d.blocked(r.RemoteAddr) {
+	if d.Config.Blocks(r.RemoteAddr) {
 		return api.Errorf(http.StatusForbidden, "this address is blocked")
 	}
 	caller, err := authenticate(r)
@@ -114,15 +111,6 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, api.Errorf(http.StatusBadRequest, "the body broke off")
 	}
 	return body.Bytes(), nil
-}
-
-// blocked goes by the connection's own address: a header could say anything.
-func (d *door) blocked(remote string) bool {
-	if len(d.Config.Blocklist) == 0 {
-		return false
-	}
-	from, err := netip.ParseAddrPort(remote)
-	return err != nil || slices.ContainsFunc(d.Config.Blocklist, func(n config.Network) bool { return n.Contains(from.Addr().Unmap().WithZone("")) })
 }
 
 func (d *door) authenticate(r *http.Request) (api.Caller, error) {

@@ -76,7 +76,7 @@ func (in *ingress) answerLogin(msg *nats.Msg, issuer nkeys.KeyPair) error {
 
 // logIn places a client in its key's account. A problem is a refusal.
 func (in *ingress) logIn(ctx context.Context, request *jwt.AuthorizationRequestClaims) (*jwt.UserClaims, error) {
-	if in.door.blocked(net.JoinHostPort(request.ClientInformation.Host, "0")) {
+	if in.Config.Blocks(net.JoinHostPort(request.ClientInformation.Host, "0")) {
 		return nil, api.Errorf(http.StatusForbidden, "this address is blocked")
 	}
 	state, err := in.View.Current(ctx, 0)

@@ -14,20 +14,12 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 func (g *gateway) forward(spec api.Spec) handler {
 	inPath := pathParameter.FindAllStringSubmatch(spec.Pattern, -1)
 	return func(w http.ResponseWriter, r *http.Request, caller api.Caller, body []byte) error {
-		if !spec.Permits(caller) {
-			if spec.InstanceOnly {
-				return api.Errorf(http.StatusForbidden, "only the instance's admin may use this route")
-			}
-			return api.Errorf(http.StatusForbidden, "a key with the role %s may not use this route; these may: %v", caller.Role, append([]api.Role{api.Admin}, spec.Roles...))
-		}
 		params, err := url.ParseQuery(r.URL.RawQuery)
 		if err != nil {
 			return api.Errorf(http.StatusBadRequest, "the query is not well formed")
 		}
-		if tenant := params.Get("tenant"); caller.Instance {
-			caller.Tenant = tenant
-		} else if tenant != "" && tenant != caller.Tenant {
-			return api.Errorf(http.StatusForbidden, "this key acts only in its own tenant")
+		if caller, err = spec.Admit(caller, params.Get("tenant")); err != nil {
+			return err
 		}
 		params.Del("tenant")
 		for _, name := range inPath {

@@ -26,6 +26,7 @@ func Start(ctx context.Context, n *node.Node) error {
 	n.Go(d.sweep)
 	return errors.Join(
 		api.ListApprovals.Serve(n.Routes, d.listApprovals),
+		api.GetBacklog.Serve(n.Routes, d.backlog),
 		api.GetApproval.Serve(n.Routes, d.awaitApproval),
 		api.AnswerApproval.Serve(n.Routes, d.answer),
 		api.ListUnknownActions.Serve(n.Routes, d.listUnknown),
