@@ -109,6 +109,7 @@ const (
 	CodeSensitivity  Code = "sensitivity"
 	CodeStatus       Code = "status"
 	CodeNotEffective Code = "not_effective"
+	CodeQuarantined  Code = "quarantined"
 )
 
 // Dropped names a context item that was not admitted.

@@ -13,7 +13,7 @@ import (
 
 type killCmd struct {
 	remote
-	Scope  kill.Scope        `arg:"" help:"global, tenant, writes, agent, user, session, tool, server, model or egress."`
+	Scope  kill.Scope        `arg:"" help:"global, tenant, writes, agent, user, session, tool, server, model, egress or source."`
 	Target string            `arg:"" optional:"" help:"The name or id of what is to stop."`
 	Reason string            `required:"" help:"Why; it goes on record."`
 	TTL    duration.Duration `help:"Lifts the switch after this time, such as 30m."`
@@ -25,6 +25,17 @@ func (c killCmd) Run(ctx context.Context, cfg config.Config) error {
 		fmt.Printf("%s is on. It matches %d step(s) of the last hour.\n", f.ID, f.MatchedLastHour)
 		printConfirmation(f.Confirmation)
 	})
+}
+
+type quarantineCmd struct {
+	remote
+	Source string            `arg:"" help:"The id or the digest of a context item."`
+	Reason string            `required:"" help:"Why; it goes on record."`
+	TTL    duration.Duration `help:"Lifts the quarantine after this time, such as 24h."`
+}
+
+func (c quarantineCmd) Run(ctx context.Context, cfg config.Config) error {
+	return killCmd{remote: c.remote, Scope: kill.Source, Target: c.Source, Reason: c.Reason, TTL: c.TTL}.Run(ctx, cfg)
 }
 
 type resumeCmd struct {

@@ -40,6 +40,11 @@ type commands struct {
 	Resume   resumeCmd   `cmd:"" help:"Lift a kill switch or a tripped breaker."`
 	Switches switchesCmd `cmd:"" help:"List kill switches and tripped breakers."`
 
+	Quarantine quarantineCmd `cmd:"" help:"Drop a source's items, and the memories written under it, until it is resumed."`
+	Memory     memoryCmd     `cmd:"" help:"List, correct and delete a user's memories."`
+	Erase      eraseCmd      `cmd:"" help:"Make a user's content unrecoverable."`
+	Original   originalCmd   `cmd:"" help:"Read an event as it was sent, where the policy kept it."`
+
 	Search searchCmd `cmd:"" help:"List or count the records that match filters."`
 	Trace  traceCmd  `cmd:"" help:"Show a session from intent to output."`
 	Impact impactCmd `cmd:"" help:"Find the sessions that read a source or saw a value, and what they did next."`

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"net/url"
@@ -11,23 +12,54 @@ import (
 	"github.com/interlock-guard/interlock/events"
 )
 
+// between defines a route by which one service asks another. The gateway does not serve it.
+func between[Req, Resp any](service, name string) Route[Req, Resp] {
+	return Route[Req, Resp]{Spec{Service: service, Pattern: name}}
+}
+
+// Request calls the route over the bus, in a caller's name.
+func (r Route[Req, Resp]) Request(ctx context.Context, conn *nats.Conn, c Caller, req Req) (resp Resp, err error) {
+	body, err := json.Marshal(req)
+	if err != nil {
+		return resp, err
+	}
+	answer, err := r.Ask(ctx, conn, c, nil, body)
+	if err == nil {
+		err = json.Unmarshal(answer, &resp)
+	}
+	return resp, err
+}
+
 // Ask is [Spec.Forward] for a caller that is not on HTTP, and for a route whose
-// answer is short enough to come in one piece.
-func (s Spec) Ask(ctx context.Context, conn *nats.Conn, c Caller, params url.Values, body []byte) ([]byte, error) {
-	data, err := json.Marshal(request{Caller: c, Params: params, Body: body})
-	if err != nil {
-		return nil, Errorf(http.StatusBadRequest, "a parameter is not valid UTF-8")
+// answer fits in memory.
+func (s Spec) Ask(ctx context.Context, conn *nats.Conn, c Caller, params url.Values, body []byte) (_ []byte, err error) {
+	defer func() {
+		// That is how Forward breaks off half an answer.
+		if cause := recover(); cause == any(http.ErrAbortHandler) {
+			err = s.unreachable()
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	var answer collected
+	if err := s.Forward(ctx, conn, c, params, body, &answer); err != nil {
+		return nil, err
 	}
-	answer, err := conn.RequestWithContext(ctx, s.subject(), data)
-	if err != nil {
-		return nil, s.unreachable()
-	}
-	if answer.Header.Get(statusHeader) == "200" {
-		return answer.Data, nil
+	if answer.status == http.StatusOK {
+		return answer.Bytes(), nil
 	}
 	problem := new(events.Problem)
-	if answer.Header.Get(typeHeader) != events.ProblemContentType || json.Unmarshal(answer.Data, problem) != nil {
+	if json.Unmarshal(answer.Bytes(), problem) != nil {
 		return nil, s.unreachable()
 	}
 	return nil, problem
 }
+
+// collected is an answer in memory.
+type collected struct {
+	bytes.Buffer
+	status int
+}
+
+func (*collected) Header() http.Header      { return http.Header{} }
+func (c *collected) WriteHeader(status int) { c.status = status }

@@ -11,7 +11,7 @@ import (
 type HistoryQuery struct {
 	Session string `json:"session"`
 	// After is the Next of the page before.
-	After uint64 `json:"after"`
+	After string `json:"after"`
 	// Limit defaults to 1,000 turns, which is also the most.
 	Limit int `json:"limit"`
 }
@@ -37,7 +37,9 @@ type Turn struct {
 type History struct {
 	Turns []Turn `json:"turns"`
 	// Next is set when more turns follow.
-	Next uint64 `json:"next,omitzero"`
+	Next string `json:"next,omitempty"`
+	// Gone counts the turns of this stretch whose content has expired or was erased.
+	Gone int `json:"gone,omitzero"`
 }
 
 // GetHistory is the route for a session's history.

@@ -42,4 +42,6 @@ var (
 	Resume       = route[ByID, Flipped](Spec{Pattern: "DELETE /v1/kill-switches/{id}", Summary: "Lift a kill switch or a breaker", Service: "control", Roles: responders})
 	Lift         = route[NewSwitch, Flipped](Spec{Pattern: "POST /v1/kill-switches/lift", Summary: "Lift the kill switches that have a scope and target", Service: "control", Roles: responders})
 	ListSwitches = route[None, Switches](Spec{Pattern: "GET /v1/kill-switches", Summary: "List kill switches and tripped breakers", Service: "control", Roles: responders})
+	// Trip is for the rules of a policy.
+	Trip = between[NewSwitch, Flipped]("control", "trip")
 )

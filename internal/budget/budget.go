@@ -19,6 +19,9 @@ import (
 // of its part has left the window: never too short, and at most 1/60 too long.
 const slots = 60
 
+// ofTurn ends the key of a turn's account.
+const ofTurn = ".turn"
+
 // Spender says whose budgets a step draws on.
 type Spender struct {
 	Key     vault.Key
@@ -52,6 +55,9 @@ func (s Spender) Charge(b *policy.Budget, amount decimal.Decimal, now time.Time)
 		owner = append(owner, s.Session, strconv.Itoa(s.Turn))
 	}
 	c := Charge{Account: "budget." + s.Key.Digest("budget", owner...), Amount: amount}
+	if b.Per == policy.PerTurn {
+		c.Account += ofTurn
+	}
 	if window := time.Duration(b.Window); window > 0 {
 		slot := max(window/slots, time.Millisecond)
 		c.Until = now.Truncate(slot).Add(slot + window).UnixMilli()
@@ -96,6 +102,13 @@ func Pay(l ledger.Ledger, charges []Charge, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// Counts reports whether an account that nobody has paid to for the horizon must
+// be kept. No turn lasts that long; a session may be taken up again.
+func Counts(key string, entry []byte, now time.Time) bool {
+	spent, err := Charge{Account: key}.Spent(func(string) ([]byte, error) { return entry, nil }, now)
+	return !strings.HasSuffix(key, ofTurn) && (err != nil || spent.IsPositive())
 }
 
 // Reversed gives the charges that undo these.

@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,8 +27,8 @@ const (
 // StepTimeout is how long an event may wait for its verdict.
 const StepTimeout = 15 * time.Second
 
-// Horizon is how long LOG keeps a record after the lake has it. No approval or
-// budget window may be longer.
+// Horizon is how long LOG keeps a record by default. No approval or budget
+// window may be longer.
 const Horizon = 7 * 24 * time.Hour
 
 // Sizing says how large the streams may grow, and on how many servers.
@@ -66,12 +67,32 @@ func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 	for shard := range Shard(Shards) {
 		log := durable(shard.Stream(), shard.prefix()+">", cmp.Or(size.LogBytes, -1))
 		log.AllowAtomicPublish = true
+		if err := b.checkShrinking(ctx, log); err != nil {
+			return err
+		}
 		configs = append(configs, log)
 	}
 	for _, config := range configs {
 		if _, err := b.JS.CreateOrUpdateStream(ctx, config); err != nil {
 			return fmt.Errorf("create stream %s: %w", config.Name, err)
 		}
+	}
+	return nil
+}
+
+// checkShrinking refuses a lower limit that a stream is near or past, which the
+// server would meet by dropping the oldest records.
+func (b *Bus) checkShrinking(ctx context.Context, wanted jetstream.StreamConfig) error {
+	stream, err := b.JS.Stream(ctx, wanted.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read stream %s: %w", wanted.Name, err)
+	}
+	info := stream.CachedInfo()
+	lower := wanted.MaxBytes > 0 && (info.Config.MaxBytes < 0 || wanted.MaxBytes < info.Config.MaxBytes)
+	if held := int64(info.State.Bytes); lower && held > wanted.MaxBytes/2 {
+		return fmt.Errorf("INTERLOCK_LOG_BYTES: %s holds %d bytes, so its limit cannot be lowered below %d", wanted.Name, held, 2*held)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
+	"strings"
 )
 
 // Shards is the number of LOG streams. It is part of the stored format.
@@ -36,6 +37,14 @@ func (s Shard) Fence() string { return s.prefix() + "fence" }
 
 // Guard is the subject of the message that expects the fence.
 func (s Shard) Guard() string { return s.prefix() + "guard" }
+
+// Parse takes one of the shard's subjects apart. kind is "record", "entry",
+// "fence" or "guard", and rest is a session's token or an entry's key.
+func (s Shard) Parse(subject string) (kind string, home Home, rest string) {
+	kind, rest, _ = strings.Cut(strings.TrimPrefix(subject, s.prefix()), ".")
+	token, rest, _ := strings.Cut(rest, ".")
+	return kind, Home{Shard: s, Token: token}, rest
+}
 
 func (s Shard) prefix() string { return "log." + strconv.Itoa(int(s)) + "." }
 

@@ -49,6 +49,8 @@ type Config struct {
 	Blocklist []Network `env:"BLOCKLIST"`
 	// LogBytes bounds each of the LOG streams.
 	LogBytes int64 `env:"LOG_BYTES, default=17179869184"`
+	// Horizon is how long LOG keeps what the lake has, and so how long a finished action's id is remembered.
+	Horizon duration.Duration `env:"HORIZON, default=7d"`
 	// Replicas is on how many NATS servers each stream is kept.
 	Replicas int `env:"REPLICAS, default=1"`
 	// WebhookSecret signs the calls to the policy's approval webhook.
@@ -121,6 +123,8 @@ func (c Config) check() error {
 		return errors.New(prefix + "RATE_LIMIT: must be at least 1")
 	case c.LogBytes < 1:
 		return errors.New(prefix + "LOG_BYTES: must be at least 1")
+	case c.Horizon == 0:
+		return errors.New(prefix + "HORIZON: must be longer than 0s")
 	case c.Replicas < 1 || c.Replicas > 5:
 		return errors.New(prefix + "REPLICAS: must be from 1 to 5")
 	case c.CheckpointEvery == 0:

@@ -1,11 +1,14 @@
 package journal
 
 import (
+	"context"
 	"math"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/session"
 )
 
@@ -15,6 +18,23 @@ const cacheBytes = 96 << 20
 type fold struct {
 	state session.State
 	seq   uint64
+	// snapshot is the sequence of the last one that was folded in.
+	snapshot uint64
+}
+
+// read folds in the messages that f lacks.
+func (f *fold) read(ctx context.Context, b *bus.Bus, shard bus.Shard, subject string) error {
+	return b.Scan(ctx, shard.Stream(), subject, f.seq, func(stored bus.Stored) error {
+		change, err := record.DecodeChange[session.Change](stored.Data)
+		if err != nil {
+			return err
+		}
+		f.state.Apply(change, stored.Seq)
+		if f.seq = stored.Seq; change.Snapshot != nil {
+			f.snapshot = stored.Seq
+		}
+		return nil
+	})
 }
 
 // cache keeps the sessions in use, up to about cacheBytes. It is only a hint:

@@ -22,12 +22,13 @@ const waryFor = time.Minute
 
 // Journal is one process's access to LOG.
 type Journal struct {
-	bus        *bus.Bus
-	committers [bus.Shards]committer
-	fences     [bus.Shards]atomic.Pointer[fence]
-	locks      locks
-	cache      *cache
-	waryUntil  atomic.Int64
+	bus                *bus.Bus
+	committers         [bus.Shards]committer
+	fences             [bus.Shards]atomic.Pointer[fence]
+	newWork, finishing [bus.Shards]room
+	locks              locks
+	cache              *cache
+	waryUntil          atomic.Int64
 }
 
 // New makes a journal with an empty cache.
@@ -88,15 +89,8 @@ func (j *Journal) wary() bool { return time.Now().UnixNano() < j.waryUntil.Load(
 // catchUp folds in the records that f lacks, and reports whether there were any.
 func (j *Journal) catchUp(ctx context.Context, home bus.Home, subject string, f *fold) (bool, error) {
 	from := f.seq
-	err := j.bus.Scan(ctx, home.Stream(), subject, from, func(stored bus.Stored) error {
-		change, err := record.DecodeChange[session.Change](stored.Data)
-		if err == nil {
-			f.state.Apply(change, stored.Seq)
-			f.seq = stored.Seq
-		}
-		return err
-	})
-	if from > 0 && f.seq > from {
+	err := f.read(ctx, j.bus, home.Shard, subject)
+	if from > 0 && f.seq > from && f.seq != f.snapshot {
 		j.waryUntil.Store(time.Now().Add(waryFor).UnixNano())
 	}
 	return f.seq > from, err

@@ -7,11 +7,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/session"
 )
+
+// maxMessage leaves room for a subject and headers.
+const maxMessage = bus.MaxPayload - 1024
 
 // ErrTooLarge means that a record would not fit in a message.
 var ErrTooLarge = errors.New("the record is too large for the bus")
@@ -35,6 +39,8 @@ type Txn struct {
 	fenced   bool
 	record   *nats.Msg
 	change   *session.Change
+	kind     events.Type // the record's
+	isStep   bool
 }
 
 type entry struct {
@@ -133,6 +139,7 @@ func (t *Txn) Append(meta *record.Meta, change *session.Change, sealed []byte) e
 	if err != nil {
 		return err
 	}
+	t.kind, t.isStep = meta.Type, meta.Decision != ""
 	if t.fold == nil {
 		t.record = &nats.Msg{Subject: t.home.Acts(), Data: data}
 	} else {
@@ -186,14 +193,23 @@ func (t *Txn) commit() error {
 			msgs = append(msgs, bus.Expecting(t.home.Entry(key), e.read.Seq, e.put))
 		}
 	}
+	room, ends := &t.journal.newWork[t.home.Shard], int64(newWorkEnds)
+	if settles := t.kind == events.TypeToolResult && len(msgs) > 1; settles || !t.isStep {
+		room, ends = &t.journal.finishing[t.home.Shard], finishEnds
+	}
 	if t.fenced {
 		msgs = append(msgs, t.fence.guard(t.home.Shard))
 	}
+	size := 0
 	for _, msg := range msgs {
+		size += msg.Size() + storedOverhead
 		// Checked here, or it would fail the others in its batch.
-		if len(msg.Data) > bus.MaxPayload-1024 {
+		if len(msg.Data) > maxMessage {
 			return ErrTooLarge
 		}
+	}
+	if err := room.take(t.ctx, t.journal.bus, t.home.Shard, ends, int64(size)); err != nil {
+		return err
 	}
 	seq, err := t.journal.committers[t.home.Shard].commit(t.ctx, msgs)
 	if err != nil {

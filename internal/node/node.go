@@ -52,6 +52,7 @@ func Open(ctx context.Context, cfg config.Config, b *bus.Bus, services ...string
 		n.Close()
 		return nil, err
 	}
+	n.View.Guard(n.Vault)
 	n.Go(n.View.Run)
 	n.OnClose(n.Routes.Close)
 	return n, nil

@@ -58,6 +58,7 @@ func (s *service) judge(ctx context.Context, e *step.Event) (*events.Verdict, er
 		return nil, err
 	}
 	s.View.Tally.Add(e.Tenant, t.outcome.Marks, e.Received)
+	s.trip(ctx, t.outcome.Trips)
 	return &t.outcome.Verdict, nil
 }
 
@@ -103,7 +104,11 @@ func (t *trial) decide(txn *journal.Txn) error {
 		o.Meta.TraceID = id.String()
 	}
 	o.Meta.LatencyMicros = time.Since(in.Event.Received).Microseconds()
-	sealed, err := vault.SealJSON(in.Sealer, o.Meta.ID, &o.Content)
+	kept := record.Kept{Content: o.Content}
+	if o.Meta.Original {
+		kept.Original = in.Event.Data
+	}
+	sealed, err := vault.SealJSON(in.Sealer, o.Meta.ID, &kept)
 	if err != nil {
 		return err
 	}

@@ -94,6 +94,7 @@ func (c *compiler) compile() {
 	for i, conflict := range p.Conflicts {
 		c.knownTools(top.At("conflicts", i).In("tools"), conflict.Tools)
 	}
+	c.knownTools(top.In("originals", "tools"), p.Originals.Tools)
 	c.intents()
 	c.servers()
 	var err error

@@ -31,6 +31,7 @@ type Policy struct {
 	Sequences      []Sequence         `json:"sequences"`
 	Conflicts      []Conflict         `json:"conflicts"`
 	Budgets        []*Budget          `json:"budgets"`
+	Originals      Originals          `json:"originals"`
 	Detection      inject.Config      `json:"detection"`
 	Redaction      scrub.Config       `json:"redaction"`
 

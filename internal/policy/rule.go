@@ -15,6 +15,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/duration"
+	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/yamlv"
 )
 
@@ -28,8 +30,15 @@ type Rule struct {
 	When    string          `json:"when"`
 	Then    events.Decision `json:"then"`
 	Message string          `json:"message"`
+	Kill    *Trip           `json:"kill"`
 
 	program cel.Program
+}
+
+// Trip is the kill switch that a rule flips when it refuses a call.
+type Trip struct {
+	Scope kill.Scope        `json:"scope"`
+	TTL   duration.Duration `json:"ttl"`
 }
 
 // Facts are what an expression can see. Only Arguments were written by a model.
@@ -118,6 +127,9 @@ var celEnv = sync.OnceValues(func() (*cel.Env, error) {
 func (c *compiler) rule(at yamlv.Path, r *Rule, t *Tool) {
 	if t != nil && r.Tools != nil {
 		c.Fail(at.In("tools"), "a tool's own rule applies to that tool; remove this key, or move the rule to the top level")
+	}
+	if r.Kill != nil && r.Then != events.Deny {
+		c.Fail(at.In("kill"), "only a rule that denies can flip a kill switch")
 	}
 	c.knownTools(at.In("tools"), r.Tools)
 	r.program = c.expression(at.In("when"), r.When, t, cel.BoolType)

@@ -30,9 +30,9 @@ type Conflict struct {
 
 // Past is what came before a call, in a session or in a plan.
 type Past struct {
-	Called map[string]bool
+	Called map[string]bool `json:"called"`
 	// Read is the most sensitive data that the model has seen.
-	Read Sensitivity
+	Read Sensitivity `json:"read"`
 }
 
 // OutOfOrder returns the reasons why a tool may not follow what came before.

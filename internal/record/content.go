@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/json"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/interlock-guard/interlock/events"
 )
 
@@ -15,8 +17,22 @@ type Content struct {
 	Arguments json.RawMessage   `json:"arguments,omitzero"`
 	Result    json.RawMessage   `json:"result,omitzero"`
 
+	// These are for a replay: a message's facts and the intent that the platform
+	// named, a memory's kind, and what a look-up answered, with the user's pseudonym for their id.
+	Facts    []string          `json:"facts,omitempty"`
+	Named    string            `json:"named,omitempty"`
+	Kind     events.MemoryKind `json:"kind,omitempty"`
+	Resource json.RawMessage   `json:"resource,omitzero"`
+
 	Reasons  []events.Reason  `json:"reasons,omitempty"`
 	Intent   *events.Intent   `json:"intent,omitzero"`
 	Approval *events.Approval `json:"approval,omitzero"`
 	Action   *events.Action   `json:"action,omitzero"`
+}
+
+// Kept is all that is sealed. Whoever opens it as a [Content] never holds the original.
+type Kept struct {
+	Content
+	// Original is the event's data as it was sent, where the policy asks for that.
+	Original jsontext.Value `json:"original,omitzero"`
 }

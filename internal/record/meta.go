@@ -29,6 +29,11 @@ const (
 	TypeApproval         events.Type = "interlock.approval.v1"
 	TypeActionSettled    events.Type = "interlock.action.settled.v1"
 	TypeContentRead      events.Type = "interlock.content.read.v1"
+	TypeOriginalRead     events.Type = "interlock.original.read.v1"
+	TypeMemoryCorrected  events.Type = "interlock.memory.corrected.v1"
+	TypeMemoryDeleted    events.Type = "interlock.memory.deleted.v1"
+	TypeErasureBegun     events.Type = "interlock.erasure.begun.v1"
+	TypeErasureDone      events.Type = "interlock.erasure.done.v1"
 	TypeValueSought      events.Type = "interlock.value.sought.v1"
 	TypeSigningKey       events.Type = "interlock.signing.key.v1"
 	TypeReview           events.Type = "interlock.review.v1" // an analyst's mark on a verdict
@@ -116,6 +121,8 @@ type Meta struct {
 	PolicyVersion   string `json:"policy_version,omitempty"`
 	DetectorVersion string `json:"detector_version,omitempty"`
 
+	// Original means that the event's data is sealed with the content, as it was sent.
+	Original bool `json:"original,omitzero"`
 	// ContentDigest is the hex SHA-256 of the sealed content, so that the
 	// content can expire while the proof of the record holds.
 	ContentDigest string `json:"content_digest,omitempty"`

@@ -14,6 +14,9 @@ import (
 // so it holds names from the policy, counts and keyed digests, never content.
 // A field left at zero changes nothing.
 type Change struct {
+	// Snapshot replaces the state.
+	Snapshot *State `json:"snapshot,omitzero"`
+
 	Owner  *Owner    `json:"owner,omitzero"`
 	Parent *Parent   `json:"parent,omitzero"`
 	Roles  *[]string `json:"roles,omitzero"`
@@ -24,6 +27,7 @@ type Change struct {
 	Flagged    bool               `json:"flagged,omitzero"`
 	Read       policy.Sensitivity `json:"read,omitempty"`
 	Provenance provenance.Delta   `json:"provenance,omitempty"`
+	Sources    Sources            `json:"sources,omitzero"`
 
 	Turn   *Turn          `json:"turn,omitzero"`
 	Intent *events.Intent `json:"intent,omitzero"`

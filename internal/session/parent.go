@@ -51,7 +51,7 @@ func (s *State) HandOn(id string, child Owner) *Change {
 		// What a sub-agent is told was written by a model.
 		Tainted: s.Tainted || parent.Delegated, Flagged: s.Flagged,
 		Read: s.Past.Read, Called: slices.Sorted(maps.Keys(s.Past.Called)), Provenance: s.Provenance.Snapshot(),
-		Redaction: s.Redaction.handOn(),
+		Redaction: s.Redaction.handOn(), Sources: s.Sources,
 	}
 	if breaker.Tripped {
 		change.Breaker = &breaker

@@ -1,5 +1,5 @@
 // Package session holds what is known of a conversation. Its state is a fold
-// over its records, and is stored nowhere else.
+// over its records. Only before those are trimmed is it stored whole.
 package session
 
 import (
@@ -13,37 +13,39 @@ import (
 // MaxEvents bounds a session, and with it the memory that its state takes.
 const MaxEvents = 200_000
 
-// State is a session. The zero value is one that has had no event.
+// State is a session. The zero value is one that has had no event. A snapshot
+// is its JSON, so every field must survive that; a test holds it to this.
 type State struct {
-	Owner  Owner
-	Parent *Parent
+	Owner  Owner   `json:"owner"`
+	Parent *Parent `json:"parent"`
 	// Roles are those of the last event, capped by the parent's.
-	Roles []string
+	Roles []string `json:"roles"`
 	// Answered holds every event that has a record, by [Event.Key].
-	Answered map[uint64]Answer
+	Answered map[uint64]Answer `json:"answered"`
 
 	// Tainted means that the model has read text that an outsider may have written.
-	Tainted bool
+	Tainted bool `json:"tainted"`
 	// Flagged means that the injection detector found something in it.
-	Flagged    bool
-	Past       policy.Past
-	Provenance provenance.State
+	Flagged    bool             `json:"flagged"`
+	Past       policy.Past      `json:"past"`
+	Provenance provenance.State `json:"provenance"`
+	Sources    Sources          `json:"sources"`
 
-	Turn   Turn
-	Intent *events.Intent
-	Plan   *Plan
+	Turn   Turn           `json:"turn"`
+	Intent *events.Intent `json:"intent"`
+	Plan   *Plan          `json:"plan"`
 	// Reads are by the digest of their action id.
-	Reads   map[string]Read
-	Breaker Breaker
+	Reads   map[string]Read `json:"reads"`
+	Breaker Breaker         `json:"breaker"`
 
-	Redaction Redaction
-	Standing  Standing
+	Redaction Redaction `json:"redaction"`
+	Standing  Standing  `json:"standing"`
 }
 
 // Answer says where the record of an event is.
 type Answer struct {
-	Content uint64
-	Seq     uint64
+	Content uint64 `json:"content"`
+	Seq     uint64 `json:"seq"`
 }
 
 // Opened reports whether the session has had an event.
@@ -54,6 +56,7 @@ func (s *State) Delegated() bool { return s.Parent != nil && s.Parent.Delegated 
 
 // Apply folds in the change of the record at seq.
 func (s *State) Apply(c *Change, seq uint64) {
+	replace(s, c.Snapshot)
 	replace(&s.Owner, c.Owner)
 	s.applyStanding(c)
 	replace(&s.Roles, c.Roles)
@@ -68,7 +71,8 @@ func (s *State) Apply(c *Change, seq uint64) {
 	if c.EndPlan || c.Plan != nil {
 		s.Plan = c.Plan
 	}
-	if c.Spent > 0 {
+	// The plan may have been trimmed; then a snapshot follows.
+	if c.Spent > 0 && s.Plan != nil && c.Spent <= len(s.Plan.Steps) {
 		s.Plan.Steps[c.Spent-1].Spent = true
 	}
 	if c.Event != nil {
@@ -78,6 +82,7 @@ func (s *State) Apply(c *Change, seq uint64) {
 	s.Flagged = s.Flagged || c.Flagged
 	s.Past.Read = s.Past.Read.Max(c.Read)
 	s.Provenance.Apply(c.Provenance)
+	s.Sources.Add(c.Sources, Sources{})
 	s.Redaction.apply(c.Redaction)
 	for _, tool := range c.Called {
 		put(&s.Past.Called, tool, true)
@@ -102,7 +107,7 @@ func (s *State) With(heritage *Change) *State {
 
 // Size estimates the bytes that the state takes.
 func (s *State) Size() int {
-	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 32*s.Provenance.Len() + s.Redaction.size()
+	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 150*len(s.Sources.Known) + 32*s.Provenance.Len() + s.Redaction.size()
 	if s.Plan != nil {
 		size += 300 * len(s.Plan.Steps)
 	}

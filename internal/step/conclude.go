@@ -74,6 +74,14 @@ func (s *Step) shapeContent() {
 		var sent events.Content
 		_ = json.Unmarshal(s.Event.Data, &sent)
 		sent.Carry = v.Carry
+		// A quarantine holds all the same.
+		quarantined := map[string]bool{}
+		for _, dropped := range v.Dropped {
+			if dropped.Code == events.CodeQuarantined {
+				quarantined[dropped.ID], sent.Dropped = true, append(sent.Dropped, dropped)
+			}
+		}
+		sent.Items = slices.DeleteFunc(sent.Items, func(item events.Item) bool { return quarantined[item.ID] })
 		v.Content = sent
 	}
 }
@@ -100,6 +108,8 @@ func (s *Step) fillRecord() {
 	m.Findings = v.Findings[:min(len(v.Findings), maxRecordFindings)]
 	m.Tainted, m.Flagged = s.Tainted(), s.Session.Flagged || s.Change.Flagged
 	m.ValueDigests = s.valueDigests()
+	flagged := slices.ContainsFunc(v.Findings, func(f events.Finding) bool { return f.Type == "INJECTION" })
+	m.Original = s.Policy.Originals.Keeps(s.decision(false), flagged, m.Tool)
 	for _, reason := range v.Reasons {
 		m.Reasons, m.Rules = appendNew(m.Reasons, reason.Code), appendNew(m.Rules, reason.Rule)
 	}

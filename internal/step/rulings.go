@@ -70,6 +70,9 @@ func (s *Step) Refused() bool { return s.stopped || s.refused && !s.Policy.Obser
 // Proceeds reports whether the step will be allowed, as things stand.
 func (s *Step) Proceeds() bool { return s.decision(s.Policy.Observes()) == events.Allow }
 
+// Unopposed reports whether it would be allowed also if the policy did not only observe.
+func (s *Step) Unopposed() bool { return s.decision(false) == events.Allow }
+
 // Objected reports whether a refusal or a hold has one of the codes.
 func (s *Step) Objected(codes ...events.Code) bool {
 	return s.RefusedFor(codes...) || slices.ContainsFunc(s.holds, func(h Hold) bool { return slices.Contains(codes, h.Code) })

@@ -67,6 +67,8 @@ type Outcome struct {
 	Change  session.Change
 	// Marks are those by which a kill switch can stop the step.
 	Marks []kill.Mark
+	// Trips are the switches that rules want flipped.
+	Trips []kill.Switch
 	// Releases marks a side effect, which must not be committed past a kill.
 	Releases bool
 	// Unrecorded marks a verdict that changes nothing and needs no record.

@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -23,9 +25,14 @@ const (
 type Vault struct {
 	// Root is the instance's key. Digests are made under a tenant's: see [Key.Tenant].
 	Root Key
+	// Current, if set, fails unless this process has heard of every erasure.
+	Current func(context.Context) error
 
 	bus   *bus.Bus
 	users *lru.Cache[string, *Sealer]
+
+	forgetting sync.Mutex
+	forgotten  atomic.Uint64
 }
 
 // Open reads the instance's key, which the first caller makes.
@@ -43,32 +50,15 @@ func Open(ctx context.Context, b *bus.Bus) (*Vault, error) {
 
 // Sealer returns a user's sealer, and makes the key of a new user.
 func (v *Vault) Sealer(ctx context.Context, userRef string) (*Sealer, error) {
-	if s, ok := v.users.Get(userRef); ok {
-		return s, nil
-	}
-	key, err := v.readOrMake(ctx, userSubject(userRef))
-	if err != nil {
-		return nil, err
-	}
-	return v.remember(userRef, key), nil
+	return v.cached(ctx, userRef, func() (Key, bool, error) {
+		key, err := v.readOrMake(ctx, userSubject(userRef))
+		return key, true, err
+	})
 }
 
 // Opener returns the sealer of a user for reading, or nil if they have no key.
 func (v *Vault) Opener(ctx context.Context, userRef string) (*Sealer, error) {
-	if s, ok := v.users.Get(userRef); ok {
-		return s, nil
-	}
-	key, found, err := v.read(ctx, userSubject(userRef))
-	if err != nil || !found {
-		return nil, err
-	}
-	return v.remember(userRef, key), nil
-}
-
-func (v *Vault) remember(userRef string, key Key) *Sealer {
-	s := NewSealer(key)
-	v.users.Add(userRef, s)
-	return s
+	return v.cached(ctx, userRef, func() (Key, bool, error) { return v.read(ctx, userSubject(userRef)) })
 }
 
 func userSubject(userRef string) string { return "vault.user." + userRef }

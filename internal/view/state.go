@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/kill"
@@ -19,9 +20,19 @@ type Act struct {
 	Policy *Revision    `json:"policy,omitzero"`
 	Pin    *Pin         `json:"pin,omitzero"`
 	// RollBack names the tenant whose last revision is undone.
-	RollBack *string `json:"roll_back,omitzero"`
+	RollBack *string  `json:"roll_back,omitzero"`
+	Erasure  *Erasure `json:"erasure,omitzero"`
 	// Seat is the hash of the key that gets the next NATS account.
 	Seat string `json:"seat,omitempty"`
+}
+
+// Erasure is the destruction of a user's key, begun or done.
+type Erasure struct {
+	Tenant  string `json:"tenant"`
+	UserRef string `json:"user_ref"`
+	// SharedRef is the user's pseudonym in the kill switches that hold in all tenants.
+	SharedRef string `json:"shared_ref"`
+	Done      bool   `json:"done,omitzero"`
 }
 
 // Key is an API key as it is stored.
@@ -47,6 +58,10 @@ type State struct {
 	Policies Policies
 	Switches kill.Board
 	Pins     map[Pinnable]Pin
+	// Erasing holds the erasures that are begun and not done.
+	Erasing []Erasure
+	// LastStop is about when this process learnt of the last act that can void an approval.
+	LastStop time.Time
 	// StartPolicy is the version that the control service was last started with.
 	StartPolicy string
 	seats       seats
@@ -78,6 +93,12 @@ func (s *State) apply(act Act) {
 		s.Keys[act.Key.Hash] = *act.Key
 	case act.Switch != nil:
 		s.Switches.Set(*act.Switch)
+		s.LastStop = time.Now()
+	case act.Erasure != nil:
+		s.Erasing = slices.DeleteFunc(slices.Clone(s.Erasing), func(e Erasure) bool { return e.UserRef == act.Erasure.UserRef })
+		if s.LastStop = time.Now(); !act.Erasure.Done {
+			s.Erasing = append(s.Erasing, *act.Erasure)
+		}
 	case act.Policy != nil:
 		s.Policies[act.Policy.Tenant] = append(slices.Clip(s.Policies[act.Policy.Tenant]), act.Policy)
 		if act.Policy.AtStart {

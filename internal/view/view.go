@@ -39,6 +39,7 @@ type View struct {
 	sealer  *vault.Sealer
 	replica replica
 	asked   *nats.Subscription
+	vault   atomic.Pointer[vault.Vault]
 
 	renewing chan struct{} // holds one token
 	leased   atomic.Pointer[leased]
@@ -61,6 +62,16 @@ func Open(ctx context.Context, b *bus.Bus, root vault.Key, services []string) (*
 		return nil, errors.Join(err, v.asked.Unsubscribe())
 	}
 	return v, nil
+}
+
+// Guard makes a vault, before it is used, follow the erasures: it forgets each
+// key before the act is confirmed, and serves none past the lease.
+func (v *View) Guard(keys *vault.Vault) {
+	v.vault.Store(keys)
+	keys.Current = func(ctx context.Context) error {
+		_, err := v.Current(ctx, 0)
+		return err
+	}
 }
 
 // Run renews the lease until ctx ends, and then gives it up.
@@ -127,9 +138,16 @@ func (v *View) renew(ctx context.Context, needed func(*leased) bool) (*leased, e
 			next.state = old.state.clone()
 		}
 		next.state.apply(act)
+		if keys := v.vault.Load(); keys != nil && act.Erasure != nil {
+			keys.Forget(act.Erasure.UserRef)
+			keys.Forget(act.Erasure.SharedRef)
+		}
 		next.state.Seq = stored.Seq
 		return nil
 	})
+	if next.state != old.state {
+		next.state.Switches.DropEnded(start.Add(-bus.Horizon))
+	}
 	if err == nil {
 		next.until = start.Add(Lease)
 	}

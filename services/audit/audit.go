@@ -21,6 +21,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/proof"
 	"github.com/interlock-guard/interlock/internal/record"
+	"github.com/interlock-guard/interlock/internal/trim"
 )
 
 // drainTimeout bounds the last write and signature of a service that stops.
@@ -49,6 +50,7 @@ func Start(ctx context.Context, n *node.Node) error {
 	n.Go(s.sink.run)
 	n.Go(s.signOnTimer)
 	n.Go(s.retainOnTimer)
+	n.Go(trim.Trimmer{Bus: n.Bus, Journal: n.Journal, Horizon: time.Duration(n.Config.Horizon)}.Run)
 	return s.serve()
 }
 
@@ -87,6 +89,9 @@ func (s *service) serve() error {
 		api.Trace.Serve(s.Routes, s.trace),
 		api.Inventory.Serve(s.Routes, s.inventory),
 		api.Impact.Serve(s.Routes, s.impact),
+		api.ReadContent.Serve(s.Routes, s.readContent),
+		api.ReadOriginal.Serve(s.Routes, s.readOriginal),
+		api.ReadArchive.Serve(s.Routes, s.readArchive),
 	)
 }
 

@@ -90,7 +90,7 @@ func (in *intake) add(stream string, msg bus.Stored) error {
 			in.checkpoints = append(in.checkpoints, c)
 			return nil
 		}
-	} else if !holdsRecords(msg.Subject) {
+	} else if !holdsRecords(msg.Subject) || record.IsSnapshot(msg.Data) {
 		return nil
 	}
 	tenant, r, err := in.readRecord(stream, msg)

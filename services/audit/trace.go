@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/lake"
@@ -16,8 +15,8 @@ import (
 const maxPurpose = 500 // bytes
 
 func (s *service) trace(ctx context.Context, c api.Caller, req api.TraceRequest) (api.Page, error) {
-	if req.Content && (strings.TrimSpace(req.Purpose) == "" || len(req.Purpose) > maxPurpose) {
-		return api.Page{}, api.Errorf(http.StatusBadRequest, "reading content takes a purpose of at most %d bytes, which goes on record", maxPurpose)
+	if err := checkPurpose(req.Purpose); req.Content && err != nil {
+		return api.Page{}, err
 	}
 	search := lake.Search{
 		Scope: lake.ScopeOf(c), Filter: api.RecordFilter{Session: []string{req.Session}},

@@ -21,7 +21,7 @@ type control struct{ *node.Node }
 // Start runs the service on a node.
 func Start(ctx context.Context, n *node.Node) error {
 	c := control{n}
-	if err := errors.Join(c.registerAdmin(ctx), c.applyStartPolicy(ctx)); err != nil {
+	if err := errors.Join(c.registerAdmin(ctx), c.applyStartPolicy(ctx), c.finishErasures(ctx)); err != nil {
 		return err
 	}
 	return errors.Join(
@@ -36,6 +36,8 @@ func Start(ctx context.Context, n *node.Node) error {
 		api.GetPolicy.Serve(n.Routes, c.getPolicy),
 		api.PinAssets.Serve(n.Routes, c.pin),
 		api.Kill.Serve(n.Routes, c.kill),
+		api.Trip.Serve(n.Routes, c.trip),
+		api.Erase.Serve(n.Routes, c.erase),
 		api.Resume.Serve(n.Routes, c.resume),
 		api.Lift.Serve(n.Routes, c.lift),
 		api.ListSwitches.Serve(n.Routes, c.listSwitches),

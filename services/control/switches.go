@@ -21,13 +21,42 @@ import (
 
 var errNoSwitch = api.Errorf(http.StatusNotFound, "no such switch is active")
 
+// maxTripped bounds a tenant's switches, as far as rules flip them: attackers
+// trip rules, and must not be able to fill every replica's memory.
+const maxTripped = 1000
+
 func (c control) kill(ctx context.Context, caller api.Caller, want api.NewSwitch) (api.Flipped, error) {
+	return c.flip(ctx, caller, want, func(kill.Board) (bool, error) { return true, nil })
+}
+
+// trip flips a switch for a rule, unless one like it is on.
+func (c control) trip(ctx context.Context, caller api.Caller, want api.NewSwitch) (api.Flipped, error) {
+	return c.flip(ctx, caller, want, func(board kill.Board) (bool, error) {
+		now := time.Now()
+		if _, on := board.Stopping(caller.Tenant, []kill.Mark{{Scope: want.Scope, Target: want.Target}}, now); on {
+			return false, nil
+		}
+		if own := slices.DeleteFunc(board.Active(now), func(s kill.Switch) bool { return s.Tenant != caller.Tenant }); len(own) >= maxTripped {
+			return false, api.Errorf(http.StatusTooManyRequests, "the tenant has %d switches on, so rules flip no more", maxTripped)
+		}
+		return true, nil
+	})
+}
+
+func (c control) flip(ctx context.Context, caller api.Caller, want api.NewSwitch, needed func(kill.Board) (bool, error)) (api.Flipped, error) {
 	flipped, err := switchFor(caller, want)
 	if err != nil {
 		return api.Flipped{}, err
 	}
-	seq, err := c.View.Write(ctx, func(*view.State) (*view.Act, record.Meta, error) {
-		return &view.Act{Switch: &flipped}, c.switchRecord(caller, record.TypeKill, flipped), nil
+	stored, err := c.hideUser(ctx, flipped)
+	if err != nil {
+		return api.Flipped{}, err
+	}
+	seq, err := c.View.Write(ctx, func(state *view.State) (*view.Act, record.Meta, error) {
+		if ok, err := needed(state.Switches); !ok {
+			return nil, record.Meta{}, err
+		}
+		return &view.Act{Switch: &stored}, c.switchRecord(caller, record.TypeKill, stored), nil
 	})
 	if err != nil {
 		return api.Flipped{}, err
@@ -43,6 +72,9 @@ func switchFor(caller api.Caller, want api.NewSwitch) (kill.Switch, error) {
 	s := kill.Switch{
 		ID: newID("ks_"), Tenant: caller.Tenant, Mark: kill.Mark{Scope: want.Scope, Target: want.Target},
 		Reason: screen.Note(want.Reason), By: caller.Name, CreatedAt: time.Now().UTC(),
+	}
+	if s.Scope == kill.User && s.Target != "" {
+		s.Reason = noteWithout(want.Reason, s.Target)
 	}
 	if want.TTL > 0 {
 		s.ExpiresAt = s.CreatedAt.Add(time.Duration(want.TTL))
@@ -76,10 +108,41 @@ func switchFor(caller api.Caller, want api.NewSwitch) (kill.Switch, error) {
 	return s, nil
 }
 
+// hideUser gives a switch as CONTROL keeps it, which is for good.
+func (c control) hideUser(ctx context.Context, s kill.Switch) (kill.Switch, error) {
+	if s.Scope != kill.User {
+		return s, nil
+	}
+	ref := c.userRef(s.Tenant, s.Target)
+	sealer, err := c.Vault.Sealer(ctx, ref)
+	if err != nil {
+		return s, err
+	}
+	s.Hidden = &kill.HiddenUser{Digest: s.Key().Target, Ref: ref, Sealed: sealer.Seal(s.ID, []byte(s.Target))}
+	s.Target = ""
+	return s, nil
+}
+
+// showUser undoes hideUser. An erased user is named by their pseudonym.
+func (c control) showUser(ctx context.Context, s *kill.Switch) error {
+	hidden := s.Hidden
+	if hidden == nil {
+		return nil
+	}
+	opener, err := c.Vault.Opener(ctx, hidden.Ref)
+	s.Hidden, s.Target = nil, "(erased) "+hidden.Ref
+	if user, erased := opener.Open(s.ID, hidden.Sealed); erased == nil {
+		s.Target = string(user)
+	}
+	return err
+}
+
 func (c control) switchRecord(caller api.Caller, kind events.Type, s kill.Switch) record.Meta {
 	target := s.Target
-	if s.Scope == kill.User {
-		target = c.Vault.Root.Tenant(s.Tenant).UserRef(target)
+	if s.Hidden != nil {
+		target = s.Hidden.Ref
+	} else if s.Scope == kill.Source && strings.Contains(target, "@") {
+		target = screen.Note(target) // as in the records of its items
 	}
 	meta := recordOf(caller, s.Tenant, kind, strings.TrimSpace(string(s.Scope)+" "+target))
 	meta.Rules, meta.Note = []string{s.ID}, s.Reason
@@ -121,6 +184,9 @@ func (c control) resume(ctx context.Context, caller api.Caller, which api.ByID) 
 		}
 		return nil, record.Meta{}, errNoSwitch
 	})
+	if err == nil {
+		err = c.showUser(ctx, &lifted)
+	}
 	if err != nil {
 		return api.Flipped{}, err
 	}
@@ -133,14 +199,19 @@ func (c control) listSwitches(ctx context.Context, caller api.Caller, _ api.None
 		return api.Switches{}, err
 	}
 	active := switchesFor(caller, state)
+	for i := range active {
+		if err := c.showUser(ctx, &active[i]); err != nil {
+			return api.Switches{}, err
+		}
+	}
 	breakers, err := c.trippedBreakers(ctx, caller)
 	return api.Switches{Switches: append(active, breakers...)}, err
 }
 
 // switchesFor also shows a tenant the switches that hold in all, since they
-// stop it; but not a user or a session, who may be another tenant's.
+// stop it; but not a user, a session or a source, which may be another tenant's.
 func switchesFor(caller api.Caller, state *view.State) []kill.Switch {
 	return slices.DeleteFunc(state.Switches.Active(time.Now()), func(s kill.Switch) bool {
-		return !caller.Sees(s.Tenant) && (s.Tenant != "" || s.Scope == kill.User || s.Scope == kill.Session)
+		return !caller.Sees(s.Tenant) && (s.Tenant != "" || s.Scope == kill.User || s.Scope == kill.Session || s.Scope == kill.Source)
 	})
 }

@@ -1,10 +1,11 @@
-// Package history serves the turns that passed, and judges what the agent wants
+// Package history serves the turns that passed, and keeps what the agent wants
 // to remember. The turns are the session's own records, so they are in order,
 // there once, and readable as soon as their verdict is.
 package history
 
 import (
 	"context"
+	"errors"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
@@ -18,8 +19,12 @@ var Judges = step.Judges{events.TypeMemoryWrite: judgeMemory}
 
 // Start runs the service on a node.
 func Start(ctx context.Context, n *node.Node) error {
-	if err := api.GetHistory.Serve(n.Routes, turns{n}.page); err != nil {
-		return err
-	}
-	return pipeline.Serve(ctx, n, "history", Judges)
+	m := memories{n}
+	return errors.Join(
+		api.GetHistory.Serve(n.Routes, turns{n}.page),
+		api.ListMemories.Serve(n.Routes, m.list),
+		api.CorrectMemory.Serve(n.Routes, m.correct),
+		api.DeleteMemory.Serve(n.Routes, m.delete),
+		pipeline.Serve(ctx, n, "history", Judges),
+	)
 }

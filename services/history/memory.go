@@ -1,11 +1,17 @@
 package history
 
 import (
+	"cmp"
+	"errors"
+	"time"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
+	"github.com/interlock-guard/interlock/internal/duration"
 	"github.com/interlock-guard/interlock/internal/kill"
+	"github.com/interlock-guard/interlock/internal/memory"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/provenance"
 	"github.com/interlock-guard/interlock/internal/screen"
@@ -20,16 +26,53 @@ func judgeMemory(s *step.Step) error {
 	s.CheckBreaker()
 	s.CheckSwitches(kill.Mark{Scope: kill.Writes})
 	text := screen.Memory(s, write.Text)
-	s.Verdict.Text, s.Content.Text = &text.Text, text.Stored
+	s.Verdict.Text, s.Content.Text, s.Content.Kind = &text.Text, text.Stored, write.Kind
 	text.RefuseBlocked(s)
 	if text.Flagged {
 		s.Refuse(events.CodeInjection, "detector", "The text reads as an injected instruction, and is not remembered.")
 	}
-	if write.Kind != events.MemoryInstruction || s.First != nil {
+	if len(write.Text) > memory.MaxText {
+		s.Stop(events.CodeLimit, "memory-size", "A memory may have at most 16 KiB. Remember less.")
+	}
+	if s.First != nil {
 		return nil
 	}
-	write.Text = text.Text
-	return approveInstruction(s, write)
+	if full, err := memory.Full(s.Ledger, s.Key, s.UserRef, s.Now); err != nil {
+		return err
+	} else if full {
+		s.Stop(events.CodeLimit, "memory-count", "This user has 1,000 memories. Some must be deleted first.")
+	}
+	if write.Text = text.Text; write.Kind == events.MemoryInstruction {
+		if err := approveInstruction(s, write); err != nil {
+			return err
+		}
+	}
+	// A memory outlives observe mode, so that keeps none that it would have stopped.
+	if !s.Unopposed() {
+		return nil
+	}
+	return remember(s, write, text.Stored)
+}
+
+func remember(s *step.Step, write events.MemoryWrite, text string) error {
+	var ttl time.Duration
+	if write.TTL != "" {
+		parsed, err := duration.Parse(write.TTL)
+		if err != nil {
+			return err
+		}
+		ttl = max(parsed, time.Nanosecond) // "0s" is not for good
+	}
+	if _, err := memory.Load(s.Ledger.Get, s.UserRef, s.Meta.ID); err != nil {
+		return err
+	}
+	e := &memory.Entry{
+		ID: s.Meta.ID, UserRef: s.UserRef, Kind: write.Kind, SessionID: s.Event.SessionID, Approver: s.Meta.Approver,
+		Tainted: s.Tainted(), Sources: s.Session.Sources, CreatedAt: s.Now.UTC(),
+	}
+	e.Write(s.Sealer, text, cmp.Or(s.Event.AgentID, s.Event.KeyID), s.Now)
+	s.Releases = true
+	return errors.Join(e.Keep(s.Ledger, s.Key, ttl, s.Now), e.Save(s.Ledger))
 }
 
 // approveInstruction holds a memory that would steer later sessions. The same

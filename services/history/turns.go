@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
-	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/vault"
@@ -24,36 +24,56 @@ var errPageFull = errors.New("the page is full")
 type turns struct{ *node.Node }
 
 func (t turns) page(ctx context.Context, c api.Caller, q api.HistoryQuery) (api.History, error) {
-	var page api.History
 	tenant, err := c.OneTenant()
+	if err != nil {
+		return api.History{}, err
+	}
+	if q.Limit < 0 || q.Limit > maxPage {
+		return api.History{}, api.Errorf(http.StatusBadRequest, "limit must be from 1 to %d", maxPage)
+	}
+	from, err := parsePlace(q.After)
+	if err != nil {
+		return api.History{}, err
+	}
+	page, err := t.read(ctx, c, q, from)
+	for errors.Is(err, errTrimmed) {
+		page, err = t.read(ctx, c, q, from)
+	}
 	if err != nil {
 		return page, err
 	}
-	if q.Limit < 0 || q.Limit > maxPage {
-		return page, api.Errorf(http.StatusBadRequest, "limit must be from 1 to %d", maxPage)
-	}
-	home, size := bus.HomeOf(tenant), 0
-	subject := home.Session(t.Vault.Root.Tenant(tenant).Session(q.Session))
+	reading := record.New(tenant, record.TypeContentRead, time.Now())
+	reading.Actor, reading.KeyID, reading.Target, reading.Note = c.Name, c.KeyID, q.Session, "history"
+	return page, noteReading(ctx, t.Journal, c, len(page.Turns), reading)
+}
+
+func (t turns) read(ctx context.Context, c api.Caller, q api.HistoryQuery, from place) (page api.History, err error) {
 	// The pieces of a stream join the turn of its first.
-	streams, texts := map[string]int{}, map[int][]byte{}
-	err = t.Bus.Scan(ctx, home.Stream(), subject, q.After, func(stored bus.Stored) error {
-		turn, err := t.turn(ctx, stored.Data)
-		if turn == nil {
+	streams, texts, size := map[string]int{}, map[int][]byte{}, 0
+	err = t.walk(ctx, c, q.Session, from, func(k kept) error {
+		if !isTurn(&k.Meta) {
+			return nil
+		}
+		turn, err := t.turn(ctx, k.Sealed)
+		if errors.Is(err, vault.ErrErased) {
+			page.Gone++
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if first, ok := streams[turn.Stream]; ok && size <= maxPageBytes {
-			texts[first], size = append(texts[first], turn.Text...), size+len(stored.Data)
+			texts[first], size = append(texts[first], turn.Text...), size+len(k.Content)
 			page.Turns[first].Incomplete = turn.Incomplete
 			return nil
 		}
 		if len(page.Turns) == cmp.Or(q.Limit, maxPage) || size > maxPageBytes {
-			page.Next = stored.Seq - 1
+			page.Next = place{k.Meta.ID, k.seq}.String()
 			return errPageFull
 		}
 		if turn.Stream != "" {
 			streams[turn.Stream], texts[len(page.Turns)] = len(page.Turns), []byte(turn.Text)
 		}
-		page.Turns, size = append(page.Turns, *turn), size+len(stored.Data)
+		page.Turns, size = append(page.Turns, turn), size+len(k.Content)
 		return nil
 	})
 	if errors.Is(err, errPageFull) {
@@ -65,30 +85,24 @@ func (t turns) page(ctx context.Context, c api.Caller, q api.HistoryQuery) (api.
 	return page, err
 }
 
-// turn reads a record; nil if it is no turn that passed, or was erased.
-func (t turns) turn(ctx context.Context, message []byte) (*api.Turn, error) {
-	r, err := record.Decode(message)
-	if err != nil {
-		return nil, err
-	}
-	meta, err := r.Meta()
-	if err != nil || meta.Decision != events.Allow {
-		return nil, err
-	}
+// isTurn reports whether a record is that of a turn that passed.
+func isTurn(meta *record.Meta) bool {
 	switch meta.Type {
 	case events.TypeMessage, events.TypeToolCall, events.TypeToolResult, events.TypeOutput:
-	default:
-		return nil, nil
+		return meta.Decision == events.Allow
 	}
+	return false
+}
+
+// turn opens a record. Content that has expired fails like that which was erased.
+func (t turns) turn(ctx context.Context, r api.Sealed) (api.Turn, error) {
+	meta := &r.Meta
 	opener, err := t.Vault.Opener(ctx, meta.UserRef)
 	if err != nil {
-		return nil, err
+		return api.Turn{}, err
 	}
-	content, err := vault.OpenJSON[record.Content](opener, meta.ID, r.Sealed)
-	if errors.Is(err, vault.ErrErased) {
-		return nil, nil
-	}
-	turn := &api.Turn{
+	content, err := vault.OpenJSON[record.Content](opener, meta.ID, r.Content)
+	turn := api.Turn{
 		Record: meta.ID, Time: meta.Time, Type: meta.Type, TurnID: meta.TurnID, Tool: meta.Tool, ActionID: meta.ActionID,
 		Text: content.Text, Arguments: content.Arguments, Result: content.Result,
 	}

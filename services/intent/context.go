@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/interlock-guard/interlock/events"
@@ -22,14 +23,19 @@ func judgeContext(s *step.Step) error {
 			ID: screen.ID(s, item.ID), Kind: screen.ID(s, item.Kind), Version: screen.ID(s, item.Version),
 			Digest: s.Key.Digest("item", item.Text), Dropped: excludes(filter, item),
 		}
-		if source.Dropped == "" {
+		gone, read, err := withdrawn(s, item, source)
+		if err != nil {
+			return err
+		}
+		if source.Dropped = cmp.Or(gone, source.Dropped); source.Dropped == "" {
 			source.Dropped = admit(s, item, source, fmt.Sprintf("/items/%d/text", i))
 		}
 		if source.Dropped != "" {
 			s.Verdict.Dropped = append(s.Verdict.Dropped, events.Dropped{ID: item.ID, Code: source.Dropped})
 		}
 		// Observe mode hands every item back, so the model reads the dropped too.
-		if s.Proceeds() && (source.Dropped == "" || s.Policy.Observes()) {
+		if s.Proceeds() && (source.Dropped == "" || s.Policy.Observes() && gone != events.CodeQuarantined) {
+			s.Change.Sources.Add(read, s.Session.Sources)
 			s.Change.Tainted, s.Change.Read = true, s.Change.Read.Max(policy.Sensitivity(item.Sensitivity))
 			s.Learn(s.Tracker().Untrusted(label(source), item.Text))
 		}
@@ -47,7 +53,7 @@ func admit(s *step.Step, item events.Item, source record.Source, path string) ev
 	}
 	item.Text, item.Source, item.Trust = text.Text, label(source), "untrusted"
 	s.Verdict.Items = append(s.Verdict.Items, item)
-	s.Content.Items = append(s.Content.Items, events.Item{ID: source.ID, Kind: source.Kind, Text: text.Stored})
+	s.Content.Items = append(s.Content.Items, events.Item{ID: source.ID, Kind: source.Kind, Text: text.Stored, Sensitivity: item.Sensitivity})
 	return ""
 }
 

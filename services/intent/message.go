@@ -22,6 +22,12 @@ func judgeMessage(s *step.Step) error {
 		s.Refuse(events.CodeIntent, "intents", "The platform named an intent that the policy does not have.")
 		message.Intent = ""
 	}
+	if s.Policy.Intents[message.Intent] != nil {
+		s.Content.Named = message.Intent
+	}
+	for _, fact := range message.Facts {
+		s.Content.Facts = append(s.Content.Facts, screen.Stored(s, fact))
+	}
 	if s.Proceeds() {
 		declared := s.Policy.Declare(message.Text, message.Intent, s.Session.Intent)
 		s.Change.Intent, s.Verdict.Intent, s.Change.EndPlan = &declared, &declared, true

@@ -39,6 +39,8 @@ type call struct {
 	planStep int
 	twins    *action.Twins
 	charges  []budget.Charge
+	// tripping is a rule that refused the call and wants the session's breaker tripped.
+	tripping *policy.Rule
 }
 
 func judgeCall(s *step.Step) error {

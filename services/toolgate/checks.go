@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/jsonv"
+	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/internal/outcall"
 	"github.com/interlock-guard/interlock/internal/policy"
@@ -152,8 +154,10 @@ func (c *call) lookUp() bool {
 	c.facts.Resource, err = c.Lookup(outcall.Request{URL: address, Bearer: endpoint.Bearer, Tenant: c.Event.Tenant, User: c.Event.UserID})
 	if err != nil {
 		c.Refuse(events.CodeLookupFailed, "lookup", fmt.Sprintf("The system of record could not confirm this call: %v.", err))
+		return false
 	}
-	return err == nil
+	c.Content.Resource = screen.Resource(c.Step, c.facts.Resource)
+	return true
 }
 
 // resourceVersion is what an approval is bound to. A resource that has no
@@ -179,6 +183,11 @@ func (c *call) checkRules() {
 			c.Hold(events.ByApprover, events.Reason{Code: events.CodeRule, Rule: rule.Name, Message: cmp.Or(rule.Message, "The rule "+rule.Name+" asks for an approver.")})
 		case applies:
 			c.Refuse(events.CodeRule, rule.Name, cmp.Or(rule.Message, "The rule "+rule.Name+" refuses this call."))
+			if trip := rule.Kill; trip != nil && trip.Scope == kill.Session {
+				c.tripping = rule
+			} else if trip != nil {
+				c.Trip(rule.Name, trip.Scope, time.Duration(trip.TTL))
+			}
 		}
 	}
 }

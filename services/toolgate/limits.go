@@ -97,15 +97,23 @@ var strikes = []events.Code{
 // The count starts again with each turn, so harmless use never adds up.
 func (c *call) strike() error {
 	struck := c.Objected(strikes...) || c.RefusedFor(events.CodeRule, events.CodeSensitiveData)
-	if !struck || c.waited || c.Policy.Observes() || c.Session.Breaker.Holds(c.Now) {
+	if !struck || c.waited && c.tripping == nil || c.Policy.Observes() || c.Session.Breaker.Holds(c.Now) {
 		return nil
+	}
+	if rule := c.tripping; rule != nil {
+		return c.tripBreaker("rule "+rule.Name, "tripped by record "+c.Meta.ID, time.Duration(rule.Kill.TTL))
 	}
 	turn := c.Turn()
 	if turn.Strikes++; turn.Strikes < c.Policy.Breaker.After {
 		return nil
 	}
-	turn.Strikes, c.Change.Breaker = 0, &session.Breaker{Tripped: true}
-	if cooldown := time.Duration(c.Policy.Breaker.Cooldown); cooldown > 0 {
+	reason := fmt.Sprintf("%d calls in one turn were refused or off plan", c.Policy.Breaker.After)
+	return c.tripBreaker("breaker", reason, time.Duration(c.Policy.Breaker.Cooldown))
+}
+
+func (c *call) tripBreaker(by, reason string, cooldown time.Duration) error {
+	c.Turn().Strikes, c.Change.Breaker = 0, &session.Breaker{Tripped: true}
+	if cooldown > 0 {
 		c.Change.Breaker.Until = c.Now.Add(cooldown).UTC()
 	}
 	c.Meta.Note = "breaker tripped"
@@ -115,7 +123,6 @@ func (c *call) strike() error {
 	}
 	return ledger.Store(c.Ledger, session.BreakerKey(token), &kill.Switch{
 		ID: session.BreakerPrefix + token, Tenant: c.Event.Tenant, Mark: kill.Mark{Scope: kill.Session, Target: c.Event.SessionID},
-		Reason: fmt.Sprintf("%d calls in one turn were refused or off plan", c.Policy.Breaker.After), By: "breaker",
-		CreatedAt: c.Now.UTC(), ExpiresAt: c.Change.Breaker.Until, Breaker: true,
+		Reason: reason, By: by, CreatedAt: c.Now.UTC(), ExpiresAt: c.Change.Breaker.Until, Breaker: true,
 	})
 }

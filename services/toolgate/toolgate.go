@@ -24,6 +24,7 @@ func Start(ctx context.Context, n *node.Node) error {
 	}
 	d := &desk{Node: n, open: open}
 	n.Go(d.sweep)
+	n.Go(d.voidApprovals)
 	return errors.Join(
 		api.ListApprovals.Serve(n.Routes, d.listApprovals),
 		api.GetBacklog.Serve(n.Routes, d.backlog),

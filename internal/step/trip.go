@@ -1,0 +1,29 @@
+package step
+
+import (
+	"slices"
+	"time"
+
+	"github.com/interlock-guard/interlock/internal/kill"
+)
+
+// Trip asks for a kill switch on one of the step's own marks, or on its
+// tenant's writes or egress, once the step is on record. ttl 0 has no end.
+func (s *Step) Trip(rule string, scope kill.Scope, ttl time.Duration) {
+	mark := kill.Mark{Scope: scope}
+	if scope.Targeted() {
+		i := slices.IndexFunc(s.Marks, func(m kill.Mark) bool { return m.Scope == scope })
+		if i < 0 {
+			return // the event names no agent, say
+		}
+		mark = s.Marks[i]
+	}
+	if _, on := s.Switches.Stopping(s.Event.Tenant, []kill.Mark{mark}, s.Now); on || s.Policy.Observes() {
+		return
+	}
+	flipped := kill.Switch{Tenant: s.Event.Tenant, Mark: mark, Reason: "tripped by record " + s.Meta.ID, By: "rule " + rule, CreatedAt: s.Now}
+	if ttl > 0 {
+		flipped.ExpiresAt = s.Now.Add(ttl)
+	}
+	s.Trips = append(s.Trips, flipped)
+}
