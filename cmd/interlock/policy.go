@@ -18,6 +18,8 @@ type policyCmd struct {
 	Init     policyInitCmd     `cmd:"" help:"Draft a cautious policy from an MCP server or an OpenAI tool list."`
 	Check    policyCheckCmd    `cmd:"" help:"Report a policy's mistakes, and what is likely unwise."`
 	Test     policyTestCmd     `cmd:"" help:"Run test cases against a policy, with no server. Exits 1 if one fails."`
+	Replay   policyReplayCmd   `cmd:"" help:"Show which past verdicts a policy would change."`
+	Case     policyCaseCmd     `cmd:"" help:"Write a past session as a redacted test case."`
 	Apply    policyApplyCmd    `cmd:"" help:"Make a policy live, for one tenant or for all."`
 	Rollback policyRollbackCmd `cmd:"" help:"Undo the last policy applied."`
 	List     policyListCmd     `cmd:"" help:"List the policies applied."`

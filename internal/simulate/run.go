@@ -55,18 +55,36 @@ type play struct {
 	approval string // the last hold's
 }
 
-func (p *play) take(s Step) (err error) {
-	if s.Resource != nil {
-		if p.Resource, err = jsonv.Decode(s.Resource); err != nil {
+func (p *play) take(s Step) error {
+	if s.Answer != "" || s.Wait != 0 {
+		if err := p.setResource(s); err != nil {
 			return err
 		}
-	}
-	if s.Answer != "" {
+		if p.Now = p.Now.Add(time.Duration(s.Wait)); s.Answer == "" {
+			return nil
+		}
 		return p.Answer(p.approval, s.Answer == "approve")
 	}
-	if s.Wait != 0 {
-		p.Now = p.Now.Add(time.Duration(s.Wait))
-		return nil
+	v, err := p.send(s)
+	if err != nil {
+		return err
+	}
+	return s.check(v)
+}
+
+// Play decides a step that is an event, and leaves it to the caller to check the verdict.
+func (w *World) Play(s Step) (events.Verdict, error) { return (&play{World: w}).send(s) }
+
+func (p *play) setResource(s Step) (err error) {
+	if s.Resource != nil {
+		p.Resource, err = jsonv.Decode(s.Resource)
+	}
+	return err
+}
+
+func (p *play) send(s Step) (events.Verdict, error) {
+	if err := p.setResource(s); err != nil {
+		return events.Verdict{}, err
 	}
 	if s.Roles == nil {
 		s.Roles = p.who.Roles
@@ -76,12 +94,12 @@ func (p *play) take(s Step) (err error) {
 		Roles: strings.Join(s.Roles, ","), ParentSession: cmp.Or(s.Parent, p.who.Parent), TokensOut: s.Tokens,
 	}, p.data(s))
 	if err != nil {
-		return err
+		return events.Verdict{}, err
 	}
 	if approval := outcome.Verdict.Approval; approval != nil {
 		p.approval = approval.ID
 	}
-	return s.check(outcome.Verdict)
+	return outcome.Verdict, nil
 }
 
 // data fills in what a case may leave out: a new call's id, and that a result is

@@ -11,6 +11,7 @@ import (
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/outcall"
 	"github.com/interlock-guard/interlock/internal/policy"
@@ -31,6 +32,7 @@ type World struct {
 	judges   step.Judges
 	sessions map[string]*session.State
 	ledger   ledger.Memory
+	switches kill.Board
 	events   uint64
 }
 
@@ -44,7 +46,7 @@ var (
 func New(p *policy.Policy, judges step.Judges) *World {
 	return &World{
 		Policy: p, Tenant: "test", MaxRisk: policy.High, Now: time.Now(),
-		judges: judges, sessions: map[string]*session.State{}, ledger: ledger.Memory{},
+		judges: judges, sessions: map[string]*session.State{}, ledger: ledger.Memory{}, switches: kill.Board{},
 	}
 }
 
@@ -58,7 +60,7 @@ func (w *World) Send(at events.Attributes, data events.Data) (*step.Outcome, err
 	pending := draft{base: w.ledger, Memory: ledger.Memory{}}
 	in := step.Input{
 		Event: checked.For(w.Tenant, key, w.Now), Now: w.Now, Policy: w.Policy, MaxRisk: w.MaxRisk, Session: w.session(at.SessionID),
-		Ledger: pending, Lookup: w.lookup, Key: key, UserRef: key.UserRef(at.UserID), Sealer: sealer,
+		Switches: w.switches, Ledger: pending, Lookup: w.lookup, Key: key, UserRef: key.UserRef(at.UserID), Sealer: sealer,
 	}
 	if at.ParentSession != "" && in.Session.Inherits(at.ParentSession, data.EventType()) {
 		in.Heritage = w.session(at.ParentSession).HandOn(at.ParentSession, session.Owner{UserRef: in.UserRef, Agent: at.AgentID})
@@ -68,6 +70,10 @@ func (w *World) Send(at events.Attributes, data events.Data) (*step.Outcome, err
 		return outcome, err
 	}
 	in.Session.Apply(&outcome.Change, w.events)
+	for _, tripped := range outcome.Trips {
+		tripped.ID = tripped.By
+		w.switches.Set(tripped)
+	}
 	if outcome.LedgerStands() {
 		maps.Copy(w.ledger, pending.Memory)
 	}
