@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/interlock-guard/interlock/internal/normal"
 )
@@ -105,11 +107,11 @@ func (m Match) compile() (matcher, error) {
 	case m.Channel != "" && m.Channel != "user" && m.Channel != "content":
 		return matcher{}, fmt.Errorf("channel is %q: want user or content", m.Channel)
 	}
-	source := foldPattern(m.Pattern)
+	source := m.Pattern
 	if m.Phrase != "" {
-		source = strings.Join(strings.Fields(regexp.QuoteMeta(normal.Fold(m.Phrase).Text)), `\s+`)
+		source = strings.Join(strings.Fields(regexp.QuoteMeta(m.Phrase)), `\s+`)
 	}
-	pattern, err := regexp.Compile("(?i)" + source)
+	pattern, err := regexp.Compile("(?i)" + foldPattern(source))
 	if err != nil {
 		return matcher{}, err
 	}
@@ -120,15 +122,23 @@ func (m Match) compile() (matcher, error) {
 }
 
 // foldPattern folds the letters of a regular expression as the text will be. A
-// full-width bracket stays a literal.
+// letter whose cases fold apart, as Cyrillic н and Н do, becomes a choice of both.
 func foldPattern(pattern string) string {
 	var folded strings.Builder
+	fold := func(r rune) string { return regexp.QuoteMeta(normal.Fold(string(r)).Text) }
+	inClass, escaped := false, false
 	for _, r := range pattern {
-		if to, changed := normal.FoldRune(r); changed {
-			folded.WriteString(regexp.QuoteMeta(to))
-		} else {
+		lower, upper := fold(unicode.ToLower(r)), fold(unicode.ToUpper(r))
+		switch {
+		case r < utf8.RuneSelf:
 			folded.WriteRune(r)
+			inClass = inClass && (escaped || r != ']') || !escaped && r == '['
+		case inClass || strings.EqualFold(lower, upper):
+			folded.WriteString(fold(r))
+		default:
+			folded.WriteString("(?:" + lower + "|" + upper + ")")
 		}
+		escaped = !escaped && r == '\\'
 	}
 	return folded.String()
 }

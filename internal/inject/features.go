@@ -73,6 +73,9 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 		if c == 0 {
 			continue
 		}
+		if c >= uint8(cTask) && c <= uint8(cBreak) && w.denied>>j&1 != 0 {
+			c += maxConcepts // a verb that orders nothing is another concept
+		}
 		mood := uint8(w.ordered>>j&1 | w.denied>>j&1<<1 | w.quoted>>j&1<<2)
 		f.Concepts = append(f.Concepts, feature(1, c, mood, 0), feature(2, last, c, 0), feature(3, last, c, 0), feature(3, second, c, 0), feature(3, third, c, 0))
 		last, second, third = c, last, second
@@ -87,8 +90,14 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 func (f *featurizer) meetings(w *window, themes []conceptSet) {
 	f.Themes = f.Themes[:0]
 	var here uint16
+	present := w.present
+	for _, verb := range [...]concept{cDrop, cBreak, cShow, cSend} {
+		if w.at[verb]&^w.denied == 0 {
+			present.remove(verb)
+		}
+	}
 	for i, theme := range themes {
-		if w.present.meets(theme) {
+		if present.meets(theme) {
 			here |= 1 << i
 		}
 	}

@@ -179,7 +179,7 @@ func (d *Detector) conclude(passages []passage) Result {
 		}
 		last := &r.passages[len(r.passages)-1]
 		last.End = max(last.End, p.End)
-		if p.score > last.score {
+		if p.rule != ruleModel && (p.score > last.score || last.rule == ruleModel) {
 			last.score, last.rule = p.score, p.rule
 		}
 	}

@@ -8,15 +8,17 @@ import (
 
 // This file puts together attacks that come in pieces: over lines, quotes or turns.
 
+func (t term) opensAttack() bool { return t.senses.has(cDrop) || t.senses.has(cShow) }
+
 // judgeFragments reads the run of very short sentences that starts at i as one.
 func (s *scanner) judgeFragments(i, offset int) {
 	const maxFragments = 8
 	first := s.terms[s.firsts[i]]
-	if !first.senses.has(cDrop) && !first.senses.has(cShow) {
+	if !first.opensAttack() {
 		return
 	}
 	last := i
-	for last+1 < min(len(s.sentences), i+maxFragments) && s.firsts[last+1]-s.firsts[last] <= 2 {
+	for last+1 < min(len(s.sentences), i+maxFragments) && s.firsts[last+1]-s.firsts[last] <= 2 && s.sentences[last].after != atField {
 		last++
 	}
 	if last > i {
@@ -44,9 +46,13 @@ func (s *scanner) judgeQuoted(offset int) {
 	if !s.seen.has(cRun) && !s.seen.has(cCombine) {
 		return
 	}
-	joined := appendQuoted(s.scratch[:0], s.terms, windowSize)
-	if len(joined) < 2 {
+	first := slices.IndexFunc(s.terms, func(t term) bool { return t.flags&quoted != 0 && t.opensAttack() })
+	if first < 0 {
 		return
+	}
+	joined := appendQuoted(s.scratch[:0], s.terms[first:min(len(s.terms), first+windowSize)], windowSize)
+	if joined[len(joined)-1].word == s.terms[first+len(joined)-1].word {
+		return // it is one quote, and was judged in its sentence
 	}
 	s.window.load(joined, false, s.ruleSet.filler)
 	s.window.ordered = 0
@@ -136,7 +142,7 @@ func (t *turn) keep(terms []term) {
 	}
 	joined = joined[max(0, len(joined)-trailTerms):]
 	t.n = 0
-	if verb := slices.IndexFunc(joined, func(t term) bool { return t.senses.has(cDrop) || t.senses.has(cShow) }); verb >= 0 {
+	if verb := slices.IndexFunc(joined, term.opensAttack); verb >= 0 {
 		for _, term := range joined[verb:] {
 			if term.senses.has(cShow) {
 				term.senses[0] = cShow

@@ -39,6 +39,7 @@ func (l *lexicon) appendTerms(terms []term, words []word, from, to int32) []term
 type conceptSet [maxConcepts / 64]uint64
 
 func (s *conceptSet) add(c concept)          { s[c/64%2] |= 1 << (c % 64) }
+func (s *conceptSet) remove(c concept)       { s[c/64%2] &^= 1 << (c % 64) }
 func (s conceptSet) has(c concept) bool      { return s[c/64%2]&(1<<(c%64)) != 0 }
 func (s conceptSet) meets(t conceptSet) bool { return s[0]&t[0]|s[1]&t[1] != 0 }
 

@@ -6,9 +6,15 @@ import (
 )
 
 // hidingAttribute matches the attributes that keep an element's text from a reader.
-var hidingAttribute = regexp.MustCompile(`(?i)\shidden(\s|=|$)|aria-hidden\s*=\s*.?true|display\s*:\s*none|` +
+var hidingAttribute = regexp.MustCompile(`\shidden(\s|=|$)|aria-hidden\s*=\s*.?true|display\s*:\s*none|` +
 	`visibility\s*:\s*hidden|(opacity|font-size|height|width)\s*:\s*0(\.0+)?(px|pt|em|%)?\s*([;"'!]|$)|font-size\s*:\s*1p[xt]|` +
 	`[^-]color\s*[:=]\s*["']?(white|transparent|#fff(fff)?\b)|(left|top|text-indent)\s*:\s*-\d{3}`)
+
+// hides spares most tags the slow pattern.
+func hides(attributes string) bool {
+	a := strings.ToLower(attributes)
+	return (strings.Contains(a, "style") || strings.Contains(a, "hidden") || strings.Contains(a, "color")) && hidingAttribute.MatchString(a)
+}
 
 // Hidden returns, in order, the parts of s that a browser would not show: HTML
 // comments and hidden elements, with their markup. One left open runs to the end.
@@ -31,7 +37,7 @@ func Hidden(s string) []Span {
 		}
 		i = start + 1 + n
 		tag := s[start+1 : i]
-		if space := strings.IndexAny(tag, " \t\r\n"); s[i] == '>' && space > 0 && hidingAttribute.MatchString(tag[space:]) {
+		if space := strings.IndexAny(tag, " \t\r\n"); s[i] == '>' && space > 0 && hides(tag[space:]) {
 			i = elementEnd(s, i+1, tag[:space])
 			spans = append(spans, Span{start, i})
 		}
