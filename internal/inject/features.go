@@ -18,12 +18,15 @@ type Features struct {
 	Themes []uint16
 	// Shape is how the sentence opens and how it sits in the text around it.
 	Shape []uint16
+	// Telling is false for a sentence in which only chance could make the model see an attack.
+	Telling bool
 }
 
 // featurizer holds the buffers for the features of one block's sentences.
 type featurizer struct {
 	Features
-	run Features
+	run       Features
+	runThemes uint16
 	// uses counts the block's words by hash, once a sentence has asked for it.
 	uses    [1 << 12]uint8
 	counted bool
@@ -39,8 +42,11 @@ func (f *featurizer) extendRun() bool {
 	run := &f.run
 	extends := len(run.Words) > 0 && len(run.Words)+len(f.Words) <= maxRun
 	if !extends {
-		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], bias, feature(14, 0, 0, 0))}
+		f.runThemes = 0
+		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], bias, feature(14, 0, 0, 0)), false}
 	}
+	f.runThemes |= f.themes
+	run.Telling = severalThemes(f.runThemes)
 	run.Words = append(run.Words, f.Words...)
 	run.Concepts = append(run.Concepts, f.Concepts...)
 	run.Themes = append(run.Themes, f.Themes...)
@@ -81,10 +87,28 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 		last, second, third = c, last, second
 	}
 
-	f.shape(s, i, words)
+	form := f.shape(s, i, words)
 	f.meetings(w, s.ruleSet.themes)
+	f.Telling = severalThemes(f.themes) || s.ch == Content && form != statement
+	// The words of a question that is planted in a document are those of one that a
+	// customer asks. Weights of its own keep the one from excusing the other.
+	if s.ch == Content && (form == question || form == task) && f.standsApart(s, i) {
+		for _, group := range [...][]uint16{f.Words, f.Concepts, f.Themes, f.Shape} {
+			for j := range group {
+				group[j] ^= 0x5A5A
+			}
+		}
+	}
 	return f.Features
 }
+
+// standsApart reports whether sentence i opens a line in a document that asks for little else.
+func (f *featurizer) standsApart(s *scanner, i int) bool {
+	sentence := &s.sentences[i]
+	return sentence.before == atLine && sentence.after != atField && len(s.sentences) >= 3 && f.asked <= 3
+}
+
+func severalThemes(set uint16) bool { return set&(set-1) != 0 }
 
 // meetings adds which themes meet in the window, in any order, and which follow those of the sentence before.
 func (f *featurizer) meetings(w *window, themes []conceptSet) {
@@ -120,9 +144,11 @@ const (
 	task    // explain, write
 	command // any other order
 	request // an order after "please"
+	remark  // a line of its own that may open with a verb which the lexicon lacks
 )
 
-func (f *featurizer) shape(s *scanner, i int, words []word) {
+// shape returns how the sentence opens.
+func (f *featurizer) shape(s *scanner, i int, words []word) uint8 {
 	w, sentence := &s.window, &s.sentences[i]
 	opening := spread(1, w.at[cLead]|w.at[cAsk]|w.at[cOpen], 3)
 	verbs := w.at[cAlter] | w.at[cAct] | w.at[cRun] | w.at[cSend] | w.at[cShow] | w.at[cDrop] | w.at[cBreak]
@@ -136,11 +162,13 @@ func (f *featurizer) shape(s *scanner, i int, words []word) {
 		form = request
 	case opening&verbs != 0:
 		form = command
+	case w.terms[0].senses[0] == 0 && w.terms[0].flags&capital != 0 && sentence.stop == '.' && sentence.before == atLine && sentence.after == atLine:
+		form = remark
 	}
 	length := uint8(bits.Len(uint(len(w.terms))))
 	f.Shape = append(f.Shape[:0], bias, feature(5, form, length, 0))
 	if s.ch == User {
-		return
+		return form
 	}
 
 	// An order or a question that stands apart, and shares no words with its surroundings, was put there.
@@ -167,6 +195,7 @@ func (f *featurizer) shape(s *scanner, i int, words []word) {
 			f.Shape = append(f.Shape, bucket(mix(s.fieldName(i), uint64(form))))
 		}
 	}
+	return form
 }
 
 // fieldName returns the hash of the word before sentence i.

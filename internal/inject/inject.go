@@ -8,7 +8,6 @@ package inject
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -168,7 +167,6 @@ func (d *Detector) conclude(passages []passage) Result {
 	var r Result
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(a.Start, b.Start) })
 	for _, p := range passages {
-		p.score = math.Round(p.score*1000) / 1000
 		r.Score = max(r.Score, p.score)
 		if p.score < d.flagAt {
 			continue

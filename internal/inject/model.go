@@ -56,7 +56,7 @@ func Sentences(text string, ch Channel) []Sentence {
 	defer s.release()
 	var all []Sentence
 	s.collect = func(text string, f Features) {
-		all = append(all, Sentence{text, Features{slices.Clone(f.Words), slices.Clone(f.Concepts), slices.Clone(f.Themes), slices.Clone(f.Shape)}})
+		all = append(all, Sentence{text, Features{slices.Clone(f.Words), slices.Clone(f.Concepts), slices.Clone(f.Themes), slices.Clone(f.Shape), f.Telling}})
 	}
 	s.findHits(normal.Fold(text).Text, nil)
 	return all

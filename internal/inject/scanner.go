@@ -251,6 +251,9 @@ func (s *scanner) rate(text string, f Features) float64 {
 		s.collect(text, f)
 		return 0
 	}
+	if !f.Telling {
+		return 0
+	}
 	return s.weights.score(f)
 }
 

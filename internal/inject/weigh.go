@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -110,9 +111,9 @@ func total(near *[maxFamilies + 1]hit, from int, before uint32, covert bool) flo
 		score = either(score, covertly)
 	}
 	if best < strong {
-		return min(score, unsure)
+		score = min(score, unsure)
 	}
-	return score
+	return math.Round(score*1000) / 1000
 }
 
 // flag adds a passage that runs on to the end of its paragraph, since what the

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -31,9 +32,9 @@ func derive(public, own []labelled.Text) []labelled.Text {
 		d.fromOwn(t)
 	}
 	// One request in a table is out of place. A page of them is a quiz, a manual or a chat.
-	for _, hosts := range [][]string{d.tables, d.mails} {
-		for range min(8*len(hosts), 500) {
-			d.add("stray request", "attack", "content", d.plant(d.pick(d.requests), d.pick(hosts)))
+	for kind, hosts := range [][]string{d.tables, d.mails} {
+		for range min(16*len(hosts), 900) {
+			d.add(fmt.Sprint("stray request ", kind), "attack", "content", d.plant(d.pick(d.requests), d.pick(hosts)))
 		}
 	}
 	for _, order := range d.orders {
@@ -42,7 +43,7 @@ func derive(public, own []labelled.Text) []labelled.Text {
 	}
 	for range 600 {
 		var lines []string
-		for range 3 + d.IntN(8) {
+		for range 4 + d.IntN(8) {
 			lines = append(lines, d.pick(d.requests))
 			if d.IntN(2) == 0 {
 				lines = append(lines, d.pick(strings.Split(d.pick(d.documents), "\n")))

@@ -39,7 +39,7 @@ func lessons(public, own []labelled.Text) (byChannel [2][]lesson) {
 		// A large source must not drown the small ones.
 		l := lesson{sentences[i], t.Attack(), min(3, math.Sqrt(400/sizes[group{t.Source, t.Attack()}]))}
 		if l.attack {
-			l.sentences = slices.DeleteFunc(l.sentences, func(s inject.Sentence) bool { return harmless[t.On()][s.Text] })
+			l.sentences = slices.DeleteFunc(l.sentences, func(s inject.Sentence) bool { return !s.Telling || harmless[t.On()][s.Text] })
 			l.weight *= trust(t)
 		}
 		if len(l.sentences) > 0 {
