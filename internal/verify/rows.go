@@ -61,13 +61,14 @@ func (w *walk) run(ctx context.Context) error {
 	if err := w.checkRoots(); err != nil {
 		return err
 	}
-	if err := w.readSigned(ctx, first, size); err != nil {
+	rest := size - (size-first)%windowRows
+	if err := w.readWindows(ctx, first, rest); err != nil {
 		return err
 	}
-	if w.tree.Size < w.head.Size {
-		return w.removed(size)
+	if err := w.read(ctx, rest, math.MaxUint64, w.add); err != nil || w.tree.Size >= w.head.Size {
+		return err
 	}
-	return w.read(ctx, size, math.MaxUint64, w.add)
+	return w.removed(size)
 }
 
 func (w *walk) read(ctx context.Context, first, last uint64, visit func(*lake.Evidence) error) error {
@@ -81,14 +82,14 @@ type window struct {
 
 var errOverfull = errors.New("more rows than sequences")
 
-// readSigned adds the rows from first to before end, reading ahead on each core.
-func (w *walk) readSigned(ctx context.Context, first, end uint64) error {
+// readWindows adds whole windows from first to before end, reading ahead on each core.
+func (w *walk) readWindows(ctx context.Context, first, end uint64) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	fetch := func(first, count uint64, done chan<- window) {
-		rows := make([]lake.Evidence, 0, count+1)
-		err := w.read(ctx, first, first+count-1, func(row *lake.Evidence) error {
-			if rows = append(rows, *row); uint64(len(rows)) > count {
+	fetch := func(first uint64, done chan<- window) {
+		rows := make([]lake.Evidence, 0, windowRows+1)
+		err := w.read(ctx, first, first+windowRows-1, func(row *lake.Evidence) error {
+			if rows = append(rows, *row); uint64(len(rows)) > windowRows {
 				return errOverfull // a duplicate is among them, so the walk ends there
 			}
 			return nil
@@ -98,9 +99,9 @@ func (w *walk) readSigned(ctx context.Context, first, end uint64) error {
 	var ahead []chan window
 	for first < end || len(ahead) > 0 {
 		for first < end && len(ahead) <= min(runtime.GOMAXPROCS(0), 4) {
-			count, done := min(windowRows, end-first), make(chan window, 1)
-			go fetch(first, count, done)
-			first, ahead = first+count, append(ahead, done)
+			done := make(chan window, 1)
+			go fetch(first, done)
+			first, ahead = first+windowRows, append(ahead, done)
 		}
 		next := <-ahead[0]
 		ahead = ahead[1:]

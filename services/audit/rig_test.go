@@ -56,6 +56,7 @@ func must[T any](value T, err error) T {
 }
 
 func newRig(t *testing.T) *rig {
+	t.Parallel()
 	r := &rig{T: t, server: bustest.Start(t, bus.Sizing{}), engine: enginetest.Start(t), config: config.Defaults()}
 	r.bus, r.lake = bustest.Connect(t, r.server), laketest.Open(t, r.engine.URL())
 	r.vault = must(vault.Open(t.Context(), r.bus))
