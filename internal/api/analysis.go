@@ -124,7 +124,7 @@ type Group struct {
 	Records   uint64   `json:"records"`
 	TokensIn  int64    `json:"tokens_in"`
 	TokensOut int64    `json:"tokens_out"`
-	// The quantiles of latency are right to within 1%.
+	// The quantiles of latency are right to about 3%.
 	P50Micros float64 `json:"p50_us,omitzero"`
 	P99Micros float64 `json:"p99_us,omitzero"`
 }

@@ -41,7 +41,7 @@ func (l *Lake) Count(ctx context.Context, scope Scope, req api.CountRequest) (ap
 		keys = append(keys, fmt.Sprint("key", i))
 		columns += ", " + f.column + " AS " + keys[i]
 	}
-	table, records, latency := "interlock.audit", "count()", "quantilesBFloat16If(0.5, 0.99)(latency_us, latency_us > 0)"
+	table, records, latency := "interlock.audit AS r", "count()", "quantilesBFloat16If(0.5, 0.99)("+roundedLatency+", latency_us > 0)"
 	if w.grain > 0 {
 		w.and(fmt.Sprintf("grain = %d", w.grain/time.Second))
 		table, records, latency = "interlock.rollup", "sum(records)", "quantilesBFloat16Merge(0.5, 0.99)(latency_us)"

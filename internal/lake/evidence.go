@@ -9,6 +9,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/proof"
 )
 
@@ -168,13 +169,26 @@ func (l *Lake) Hashes(ctx context.Context, c proof.Checkpoint) proof.Stored {
 	}}
 }
 
+// saltedKey hashes each column of the rollup's key on its own, which ClickHouse
+// does once for each distinct value and not for each row.
+var saltedKey = func() (hashes string) {
+	for _, f := range fields(api.RecordFilter{}) {
+		if f.rolledUp() && f.list {
+			hashes += ", arraySum(arrayMap(x -> sipHash64({salt:UInt64}, x), " + f.column + "))"
+		} else if f.rolledUp() {
+			hashes += ", sipHash64({salt:UInt64}, " + f.column + ")"
+		}
+	}
+	return hashes
+}()
+
 // RollupAgrees reports whether a tenant's counts from an hour on are those of
 // its rows, and include the given batch. It compares sums of salted hashes, so
 // it needs no memory and holds while batches arrive.
 func (l *Lake) RollupAgrees(ctx context.Context, tenant string, from time.Time, batch, salt uint64) (bool, error) {
 	const scope = " WHERE tenant = {tenant:String} AND time >= toDateTime({from:Int64}, 'UTC')"
 	weight := func(start, records string) string {
-		return "bitOr(sipHash64({salt:UInt64}, toUnixTimestamp(" + start + "), " + rollupKey + "), 1) * (" + records +
+		return "bitOr(cityHash64({salt:UInt64}, toUnixTimestamp(" + start + ")" + saltedKey + "), 1) * (" + records +
 			" + toUInt64(tokens_in) * intHash64({salt:UInt64}) + toUInt64(tokens_out) * intHash64({salt:UInt64} + 1))"
 	}
 	params := Params{"tenant": tenant, "from": max(from.Truncate(time.Hour).Unix(), 0), "salt": salt}

@@ -32,6 +32,10 @@ type field struct {
 	values       []string
 }
 
+func (f field) rolledUp() bool {
+	return f.column == "tenant" || slices.Contains(strings.Split(rollupKey, ", "), f.column)
+}
+
 // fields are all that a caller can name. User must have become UserRef before.
 func fields(f api.RecordFilter) []field {
 	return []field{
@@ -113,7 +117,7 @@ func (w *where) bound(name, operator string, t time.Time) {
 
 // uses rules out the rollup if it lacks the field.
 func (w *where) uses(f field) {
-	if f.column != "tenant" && !slices.Contains(strings.Split(rollupKey, ", "), f.column) {
+	if !f.rolledUp() {
 		w.grain = 0
 	}
 }

@@ -24,7 +24,10 @@ func (l *Lake) Impact(ctx context.Context, scope Scope, needle Needle, from time
 	if err != nil {
 		return exposure, err
 	}
-	match := "(has(sources, {source:String}) OR has(source_digests, {source:String}))"
+	match := "has(sources, {source:String})"
+	if _, err := hex.DecodeString(needle.Source); err == nil {
+		match = "(" + match + " OR has(source_digests, {source:String}))"
+	}
 	w.params["source"], w.params["offset"] = needle.Source, offset
 	if needle.Source == "" {
 		match = "hasAny(value_digests, {values:Array(String)})"
@@ -68,6 +71,11 @@ func (l *Lake) addCalls(ctx context.Context, tenant string, sessions map[string]
 	for id, e := range sessions {
 		ids, firsts = append(ids, hex.EncodeToString([]byte(id))), append(firsts, e.Seq)
 	}
+	// A union, because one condition on both columns would use neither's index.
+	stepsBy := func(column string) string {
+		return "SELECT " + column + " AS exposed, session_id, seq, time, type, tool, decision, user_ref, agent_id FROM interlock.audit" +
+			" WHERE tenant = {tenant:String} AND seq >= arrayMin(firsts) AND " + column + " IN ids"
+	}
 	var (
 		exposed, kind, decision, user, agent string
 		acts, opens                          bool
@@ -75,15 +83,11 @@ func (l *Lake) addCalls(ctx context.Context, tenant string, sessions map[string]
 	)
 	return l.Each(ctx, `
 		WITH arrayMap(x -> unhex(x), {ids:Array(String)}) AS ids, {firsts:Array(UInt64)} AS firsts,
-			arrayJoin(arrayFilter(x -> has(ids, x), arrayDistinct([session_id, parent_session]))) AS exposed,
-			seq = transform(exposed, ids, firsts, toUInt64(0)) AS opens,
-			type IN {kinds:Array(String)} AS acts
+			transform(exposed, ids, firsts, toUInt64(0)) AS first, seq = first AS opens, type IN {kinds:Array(String)} AS acts
 		SELECT exposed, session_id, toString(type), toString(tool), toString(decision), count(), min(time),
 			toBool(max(acts)), toBool(max(opens)), anyIf(user_ref, opens), anyIf(toString(agent_id), opens)
-		FROM interlock.audit
-		PREWHERE session_id IN ids OR parent_session IN ids
-		WHERE tenant = {tenant:String} AND seq >= arrayMin(firsts)
-			AND seq >= transform(exposed, ids, firsts, toUInt64(0)) AND (acts OR opens)
+		FROM (`+stepsBy("session_id")+` UNION ALL `+stepsBy("parent_session")+` AND parent_session != session_id)
+		WHERE seq >= first AND (acts OR opens)
 		GROUP BY exposed, session_id, type, tool, decision ORDER BY min(seq)`,
 		Params{"tenant": tenant, "ids": ids, "firsts": firsts, "kinds": []string{string(events.TypeToolCall), string(events.TypeMemoryWrite)}},
 		[]any{&exposed, &calls.SessionID, &kind, &calls.Tool, &decision, &calls.Count, &calls.First, &acts, &opens, &user, &agent}, func() error {

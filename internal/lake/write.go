@@ -125,9 +125,13 @@ func reserve(columns []column.Interface, rows []Row) error {
 // rollupKey names the columns, besides grain, tenant and time, that the rollup keeps.
 const rollupKey = "type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings"
 
+// roundedLatency keeps five bits of the latency of the records r, so that the
+// rollup's histograms stay small.
+const roundedLatency = "toInt64(round(r.latency_us / greatest(roundToExp2(r.latency_us) / 16, 1)) * greatest(roundToExp2(r.latency_us) / 16, 1))"
+
 // rollupFigures makes the rollup's figures from the records r.
 const rollupFigures = `count() AS records, sum(r.tokens_in) AS tokens_in, sum(r.tokens_out) AS tokens_out,
-	quantilesBFloat16StateIf(0.5, 0.99)(r.latency_us, r.latency_us > 0) AS latency_us`
+	quantilesBFloat16StateIf(0.5, 0.99)(` + roundedLatency + `, r.latency_us > 0) AS latency_us`
 
 func (l *Lake) insertRollup(ctx context.Context, b Batch) error {
 	return l.Exec(ctx, `
