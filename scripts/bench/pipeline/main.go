@@ -22,6 +22,7 @@ type bench struct {
 
 var parts = map[string]func(*bench) error{
 	"compare": (*bench).compare,
+	"top":     (*bench).top,
 	"session": (*bench).longSession,
 	"kill":    (*bench).killUnderLoad,
 	"shapes":  (*bench).shapes,
@@ -37,7 +38,7 @@ func main() {
 	flag.StringVar(&b.binary, "interlock", "interlock", "the binary")
 	flag.StringVar(&b.opa, "opa", "", "OPA's binary; without it, OPA is left out")
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "of each measurement")
-	chosen := flag.String("parts", "compare,session,kill", "any of compare, session, kill, shapes and restart")
+	chosen := flag.String("parts", "compare,session,kill", "any of compare, top, session, kill, shapes and restart")
 	flag.Parse()
 	for name := range strings.SplitSeq(*chosen, ",") {
 		if parts[name] == nil {

@@ -9,6 +9,17 @@ import (
 	"github.com/interlock-guard/interlock/internal/kill"
 )
 
+// top drives Interlock alone at its top rate, for profiling.
+func (b *bench) top() error {
+	in, err := b.up("data")
+	if err != nil {
+		return err
+	}
+	f, err := in.drive(load{connections: crowd, size: eventSize, duration: b.duration})
+	fmt.Printf("%.0f events/s; p50 %.1f ms, p99 %.1f ms; at most %d MB.\n", f.rate, percentile(f.all, 50), percentile(f.all, 99), in.peakMB())
+	return err
+}
+
 // longSession compares the first and the last tenth of sessions of 2,000 events.
 func (b *bench) longSession() error {
 	const length, sessions = 2000, 5
