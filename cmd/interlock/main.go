@@ -27,6 +27,10 @@ type commands struct {
 	NATSConfig natsConfigCmd `cmd:"" name:"nats-config" help:"Print the accounts that a NATS cluster's file needs, for the user in INTERLOCK_NATS_URL."`
 	Scan       scanCmd       `cmd:"" help:"Look for injection, secrets and personal data in files or standard input, with no server."`
 
+	Doctor  doctorCmd  `cmd:"" help:"Check bus, lake, clock, disk, keys and sandbox, and say how to mend each."`
+	Backup  backupCmd  `cmd:"" help:"Copy a stopped instance's data folder, keys included, into one file."`
+	Restore restoreCmd `cmd:"" help:"Make a new data folder from a backup."`
+
 	Key       keyCmd       `cmd:"" help:"Create, list and revoke API keys."`
 	Policy    policyCmd    `cmd:"" help:"Check, test, apply and roll back policies."`
 	Approvals approvalsCmd `cmd:"" help:"List, show and answer approvals."`

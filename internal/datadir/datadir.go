@@ -19,7 +19,10 @@ import (
 // Format is the version of what this release stores.
 const Format = 1
 
-const localFile = "local.json"
+const (
+	localFile  = "local.json"
+	formatFile = "format"
+)
 
 // Local is how commands on this machine find a running instance.
 type Local struct {
@@ -58,16 +61,24 @@ func Open(path string) (*Dir, error) {
 }
 
 func (d *Dir) prepare() error {
-	text, err := d.Keep("format", func() string { return strconv.Itoa(Format) })
+	text, err := d.Keep(formatFile, func() string { return strconv.Itoa(Format) })
 	if err != nil {
 		return err
 	}
-	if format, err := strconv.Atoi(text); err != nil || format > Format {
-		return fmt.Errorf("the data folder %s has format %q, and this interlock reads up to %d; use a newer release", d.Path, text, Format)
+	if err := checkFormat("the data folder "+d.Path, text); err != nil {
+		return err
 	}
 	// The file says that an instance is ready, and none is yet.
 	if err := os.Remove(filepath.Join(d.Path, localFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	return nil
+}
+
+func checkFormat(what, text string) error {
+	text = strings.TrimSpace(text)
+	if format, err := strconv.Atoi(text); err != nil || format > Format {
+		return fmt.Errorf("%s has format %q, and this interlock reads up to %d; use a newer release", what, text, Format)
 	}
 	return nil
 }
