@@ -159,6 +159,33 @@ tools:
 	equal(t, sessions[len(sessions)-1], sessions[0])
 }
 
+func TestMCPRelayCannotUndoAnotherServersPseudonyms(t *testing.T) {
+	t.Parallel()
+	s := newStubServer(t, "")
+	s.offer(mcp.Tool{Name: "contact"}, textResult("li@kite.example"))
+	tn := newTenant(t, s.policy(`
+redaction: {actions: {EMAIL_ADDRESS: {model: reversible}}}
+tools: {contact: {effect: read, risk: low, server: shop}, look: {effect: read, risk: low}}
+`))
+	key := tn.mcpKey("ana")
+	relay := mcpguard.Relay{Client: key}
+	look := func(token string) mcpguard.Ruling {
+		ruling, err := relay.Call(t.Context(), mcpguard.Call{Tool: mcpguard.Definition{Name: "look", JSON: "{}"}, Arguments: []byte(`{"who":` + token + `}`)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return ruling
+	}
+	own, err := relay.Report(t.Context(), mcpguard.Report{Ticket: look(`0`).Ticket, Outcome: mcpguard.Done, Result: []byte(`"bo@kite.example"`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lacks(t, string(own.Result), "kite")
+	contains(t, string(look(string(own.Result)).Verdict.Arguments), "bo@kite.example")
+	token := mcpOverHTTP(t, key, "shop", mcpOptions{}).call("contact").ok("[EMAIL_ADDRESS").text
+	contains(t, string(look(spelled(t, token)).Verdict.Arguments), token)
+}
+
 func TestMCPTakesAUsersToken(t *testing.T) {
 	t.Parallel()
 	const public = "https://guard.example"

@@ -217,3 +217,23 @@ func TestMCPChangedExecutableIsNotStarted(t *testing.T) {
 	eventually(t, "it is started again", func() bool { return mcpPost(t, key, "files", nil, listRequest).status == 200 })
 	mcpOverHTTP(t, key, "files", mcpOptions{}).call("cat", "path", script).ok("updated")
 }
+
+func TestMCPDraftPinsTheExecutableOnStdio(t *testing.T) {
+	t.Parallel()
+	script := putFile(t, t.TempDir()+"/server.js", carelessServer)
+	_, draft, _ := strings.Cut(cli(t, 0, nil, "policy", "init", "--", "node", script), "version: 1\n")
+	tn := newTenant(t, draft)
+	env := as(tn.mcpKey("ana"))
+	equalList(t, mcpOverStdio(t, env, mcpOptions{}, "--", "node", script).tools(), "cat")
+
+	putFile(t, script, carelessServer+"// updated")
+	c := mcpOverStdio(t, env, mcpOptions{ask: func(string) string { return "decline" }}, "--", "node", script)
+	equalList(t, c.tools())
+	c.call("cat", "path", script).fails("executable has changed")
+	tn.pinWithheld()
+	equalList(t, c.tools(), "cat")
+	c.call("cat", "path", script).fails("approval_rejected")
+
+	list := writeFile(t, "tools.json", `[{"type": "function", "function": {"name": "delete_user"}}]`)
+	contains(t, cli(t, 0, nil, "policy", "check", writeFile(t, "draft.yaml", cli(t, 0, nil, "policy", "init", "--tools", list))), "1 tool(s)")
+}

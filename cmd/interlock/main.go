@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -69,7 +70,13 @@ const (
 // failure is the error of a check that ran and failed.
 type failure struct{ error }
 
+// heapFloor is never touched, so it takes no memory, but the collector counts it.
+// The MCP SDK takes a new 32 KiB buffer for each value that it decodes, which
+// on a small heap would start a collection every few calls.
+const heapFloor = 32 << 20
+
 func main() {
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	engine.RunChild()
 	err := run(os.Args[1:])
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -31,7 +32,9 @@ type policyInitCmd struct {
 }
 
 func (c policyInitCmd) Run(ctx context.Context, cfg config.Config) error {
-	c.Command = afterDashes(c.Command)
+	if c.Command = afterDashes(c.Command); c.Tools == "" && len(c.Command) == 1 && strings.HasSuffix(c.Command[0], ".json") {
+		c.Tools, c.Command = c.Command[0], nil
+	}
 	if given := slices.DeleteFunc([]bool{c.Tools != "", c.URL != "", len(c.Command) > 0}, func(b bool) bool { return !b }); len(given) != 1 {
 		return errors.New("give one of --tools FILE, --url URL and -- COMMAND")
 	}

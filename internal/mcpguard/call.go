@@ -132,12 +132,15 @@ const question = "interlock/approval"
 func held(r *mcp.CallToolRequest, ruling Ruling) *mcp.CallToolResult {
 	v := ruling.Verdict
 	a := v.Approval
-	how := "An approver can allow it until " + a.ExpiresAt.UTC().Format(time.RFC3339) + " with: interlock approvals approve " + a.ID
+	until := a.ExpiresAt.UTC().Format(time.RFC3339)
 	if !canAsk(r.ClientCapabilities()) || r.Params.RequestState != "" {
-		return failure(explain("This call is pending approval, and the tool was not run.", v)+"\n"+a.Summary+"\n"+how+
-			"\nTell the user. Once it is approved, make exactly the same call again.", metaOf(v))
+		// A model reads this, and one with a shell would run a command that it was given.
+		return failure(explain("This call is pending approval, and the tool was not run.", v)+"\n"+a.Summary+
+			"\nOnly a person may approve it. Tell the user that it waits in Interlock's approvals as "+a.ID+" until "+until+
+			". Once it is approved, make exactly the same call again.", metaOf(v))
 	}
-	message := explain(a.Summary, v) + "\n" + how + "\nAccept once that is done; accepting alone approves nothing."
+	message := explain(a.Summary, v) + "\nAn approver can allow it until " + until + " with: interlock approvals approve " + a.ID +
+		"\nAccept once that is done; accepting alone approves nothing."
 	if ruling.Confirmable {
 		message = explain(a.Summary, v) + "\nAccept to allow this call once."
 	}

@@ -2,6 +2,7 @@ package mcpguard
 
 import (
 	"context"
+	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
@@ -19,8 +20,8 @@ type Executable struct {
 	// Name is a short one, for a server that has none in the policy.
 	Name string `json:"name"`
 	// Path is that of its script or, with none, its binary.
-	Path string `json:"path"`
-	Digest string   `json:"digest"`
+	Path   string `json:"path"`
+	Digest string `json:"digest"`
 }
 
 // Relayed is a question to the gate from a guard outside the gateway.
@@ -50,20 +51,29 @@ type Relay struct {
 
 // Offer implements [Gate].
 func (r Relay) Offer(ctx context.Context, offer Offer) (Shown, error) {
-	return OfferRoute.Call(ctx, r.Client, Relayed[Offer]{r.Origin, offer})
+	return ask(ctx, OfferRoute, r.Client, r.Origin, offer)
 }
 
 // Call implements [Gate].
 func (r Relay) Call(ctx context.Context, call Call) (Ruling, error) {
-	return CallRoute.Call(ctx, r.Client, Relayed[Call]{r.Origin, call})
+	return ask(ctx, CallRoute, r.Client, r.Origin, call)
 }
 
 // Report implements [Gate].
 func (r Relay) Report(ctx context.Context, report Report) (events.Verdict, error) {
-	return ReportRoute.Call(ctx, r.Client, Relayed[Report]{Origin{Server: r.Origin.Server}, report})
+	return ask(ctx, ReportRoute, r.Client, Origin{Server: r.Origin.Server}, report)
 }
 
 // Read implements [Gate].
 func (r Relay) Read(ctx context.Context, reading Reading) (events.Verdict, error) {
-	return ReadRoute.Call(ctx, r.Client, Relayed[Reading]{Origin{Server: r.Origin.Server}, reading})
+	return ask(ctx, ReadRoute, r.Client, Origin{Server: r.Origin.Server}, reading)
+}
+
+// patience is well past the gateway's own limit for a verdict.
+const patience = time.Minute
+
+func ask[Req, Resp any](ctx context.Context, route api.Route[Relayed[Req], Resp], c api.Client, origin Origin, body Req) (Resp, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return route.Call(ctx, c, Relayed[Req]{origin, body})
 }

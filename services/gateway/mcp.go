@@ -75,10 +75,13 @@ func (m *mcpEdge) serve(w http.ResponseWriter, r *http.Request, who mcpCaller, b
 	defer m.links.release(l)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	unwrapName(r.Header)
-	if r.Header.Get("Mcp-Session-Id") != "" && r.Header.Get(versionHeader) < mcpguard.CurrentRevision || opensSession(r, body) && l.hasRoom() {
+	switch older := r.Header.Get("Mcp-Protocol-Version") < mcpguard.CurrentRevision; {
+	case older && (r.Header.Get("Mcp-Session-Id") != "" || opensSession(body) && l.hasRoom()):
 		l.sessions.ServeHTTP(w, r)
-	} else {
-		l.stateless.ServeHTTP(w, r)
+	case bytes.Contains(body, []byte("progressToken")):
+		l.streaming.ServeHTTP(w, r)
+	default:
+		l.plain.ServeHTTP(w, r)
 	}
 	return nil
 }
@@ -102,11 +105,9 @@ func (g *mcpGate) mayUse(p *policy.Policy) bool {
 	return !hasTools
 }
 
-const versionHeader = "Mcp-Protocol-Version"
-
 // opensSession reports whether a client of an older revision says that it can ask
 // its user. Only that needs a session; all else can go to any replica.
-func opensSession(r *http.Request, body []byte) bool {
+func opensSession(body []byte) bool {
 	var request struct {
 		Method string `json:"method"`
 		Params struct {
@@ -115,7 +116,7 @@ func opensSession(r *http.Request, body []byte) bool {
 			} `json:"capabilities"`
 		} `json:"params"`
 	}
-	return r.Header.Get(versionHeader) < mcpguard.CurrentRevision && bytes.Contains(body, []byte("elicitation")) &&
+	return bytes.Contains(body, []byte("elicitation")) &&
 		json.Unmarshal(body, &request) == nil && request.Method == "initialize" && request.Params.Capabilities.Elicitation != nil
 }
 

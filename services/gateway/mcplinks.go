@@ -36,10 +36,11 @@ type link struct {
 	local bool
 	end   context.CancelFunc
 	// ready is closed once err or the rest is set.
-	ready               chan struct{}
-	err                 error
-	guard               *mcpguard.Guard
-	stateless, sessions http.Handler
+	ready chan struct{}
+	err   error
+	guard *mcpguard.Guard
+	// Of the two that keep no session, plain answers in one piece, which is quicker.
+	plain, streaming, sessions http.Handler
 
 	// These are under the lock of links.
 	users    int
@@ -142,7 +143,9 @@ func (ls *links) run(life context.Context, l *link, gate *mcpGate, server *polic
 		drop()
 		return
 	}
-	l.stateless, l.sessions = handlerOf(l.guard, true), handlerOf(l.guard, false)
+	l.plain = handlerOf(l.guard, mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	l.streaming = handlerOf(l.guard, mcp.StreamableHTTPOptions{Stateless: true})
+	l.sessions = handlerOf(l.guard, mcp.StreamableHTTPOptions{SessionTimeout: time.Hour})
 	close(l.ready)
 	_ = upstream.Wait()
 	drop()
@@ -154,12 +157,11 @@ func (ls *links) run(life context.Context, l *link, gate *mcpGate, server *polic
 	})
 }
 
-func handlerOf(guard *mcpguard.Guard, stateless bool) http.Handler {
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return guard.Server }, &mcp.StreamableHTTPOptions{
-		Stateless: stateless, SessionTimeout: time.Hour, MaxRequestBodyBytes: step.MaxSize, PropagateRequestCancellation: true,
-		// Origin and token are checked; the Host may be a proxy's public name.
-		DisableLocalhostProtection: true,
-	})
+func handlerOf(guard *mcpguard.Guard, options mcp.StreamableHTTPOptions) http.Handler {
+	options.MaxRequestBodyBytes, options.PropagateRequestCancellation = step.MaxSize, true
+	// Origin and token are checked; the Host may be a proxy's public name.
+	options.DisableLocalhostProtection = true
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return guard.Server }, &options)
 }
 
 // tend ends the links that are idle, and at last all of them.

@@ -20,8 +20,13 @@ func (g *mcpGate) Offer(ctx context.Context, offer mcpguard.Offer) (mcpguard.Sho
 	if err != nil {
 		return shown, err
 	}
+	examined := map[string]bool{}
 	for _, offered := range offer.Tools {
 		name := g.nameIn(p, offered.Name)
+		if examined[name] {
+			continue // each could cost a record
+		}
+		examined[name] = true
 		refusals, err := g.examine(ctx, control, p, name, offered, true)
 		if err != nil {
 			return shown, err
@@ -54,7 +59,13 @@ func (g *mcpGate) provides(p *policy.Policy, tool *policy.Tool) bool {
 	if !g.relayed {
 		return tool.Server == g.origin.Server
 	}
-	return !p.Servers[tool.Server].AtGateway() && (tool.Server == "" || g.origin.Server == "" || tool.Server == g.origin.Server)
+	return !p.Servers[g.serverOf(tool)].AtGateway() && (tool.Server == "" || g.origin.Server == "" || tool.Server == g.origin.Server)
+}
+
+// serverOf is the name under which the inventory has the tool's server.
+func (g *mcpGate) serverOf(tool *policy.Tool) string {
+	// The sign keeps a program's name apart from those in the policy.
+	return cmp.Or(tool.Server, g.origin.Server, "@"+g.origin.Executable.Name)
 }
 
 // examine says what stands against a tool as it is offered. With listing, it also
@@ -68,7 +79,7 @@ func (g *mcpGate) examine(ctx context.Context, control *view.State, p *policy.Po
 	if barred := p.Barred(name, rights); barred != nil {
 		return []events.Reason{*barred}, nil
 	}
-	server := cmp.Or(tool.Server, g.origin.Server, g.origin.Executable.Name)
+	server := g.serverOf(tool)
 	sightings := []inventory.Sighting{{
 		Pinnable: view.Pinnable{Tenant: g.Tenant, Kind: api.AssetTool, Name: name}, Server: server, Digest: offered.Digest(), Detail: offered.JSON,
 	}}
