@@ -101,6 +101,7 @@ const (
 	CodeLimit             Code = "limit"
 	CodeBudget            Code = "budget"
 	CodeEgress            Code = "egress"
+	CodeNoSandbox         Code = "no_sandbox"
 	CodeKilled            Code = "killed"
 	CodeInternal          Code = "internal_error"
 
@@ -183,6 +184,9 @@ type Action struct {
 	Deadline       time.Time `json:"deadline,omitzero"`
 	// ReleasedTo is the id of the event that was allowed.
 	ReleasedTo string `json:"released_to,omitempty"`
+	// RunByGate means that Interlock runs the tool itself. The caller neither runs
+	// it nor reports a result: the verdict on the call has the result.
+	RunByGate bool `json:"run_by_gate,omitzero"`
 	// Result is that of a finished action, redacted.
 	Result json.RawMessage `json:"result,omitzero"`
 }

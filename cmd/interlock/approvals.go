@@ -72,5 +72,19 @@ func printApproval(a api.Approval) {
 	for _, reason := range a.Reasons {
 		rows = append(rows, []string{"Held for", fmt.Sprintf("%s: %s", reason.Code, reason.Message)})
 	}
-	printRows(rows)
+	printRows(append(rows, dryRunRows(a.DryRun)...))
+}
+
+func dryRunRows(d *api.DryRun) [][]string {
+	switch {
+	case d == nil:
+		return nil
+	case d.Error != "":
+		return [][]string{{"Dry run", "what it would change is NOT known: " + d.Error}}
+	}
+	rows := [][]string{{"Dry run", fmt.Sprintf("exit code %d, files changed: %d", d.ExitCode, len(d.Changes))}}
+	for _, change := range d.Changes {
+		rows = append(rows, []string{"Would be", fmt.Sprintf("%s: %s (%d bytes)", change.Kind, change.Path, change.Bytes)})
+	}
+	return rows
 }

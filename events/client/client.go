@@ -41,12 +41,16 @@ var defaultHTTP = &http.Client{
 //
 // A retry keeps that id, so it counts once. If a write was released to this very
 // event and only the reply was lost, nothing has run: Send then reports the
-// action as failed and asks again, so the caller still gets its one allow.
+// action as failed and asks again, so the caller still gets its one allow. For
+// a tool that the gate runs, it waits, and returns a duplicate with the result.
 func (c *Client) Send(ctx context.Context, at events.Attributes, data events.Data) (events.Verdict, error) {
 	id := rand.Text()
 	verdict, err := c.SendAs(ctx, id, at, data)
 	if err != nil || verdict.Decision != events.Duplicate || verdict.Action == nil || verdict.Action.ReleasedTo != id {
 		return verdict, err
+	}
+	if verdict.Action.RunByGate {
+		return c.collect(ctx, id, at, data, verdict)
 	}
 	var call events.ToolCall
 	switch d := data.(type) {
@@ -61,6 +65,18 @@ func (c *Client) Send(ctx context.Context, at events.Attributes, data events.Dat
 		return verdict, err
 	}
 	return c.Send(ctx, at, data)
+}
+
+// collect sends an event again until the tool that it started has ended.
+func (c *Client) collect(ctx context.Context, id string, at events.Attributes, data events.Data, verdict events.Verdict) (_ events.Verdict, err error) {
+	for verdict.Decision == events.Duplicate && verdict.Action.State == events.Executing {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+		verdict, err = c.SendAs(ctx, id, at, data)
+	}
+	return verdict, err
 }
 
 // SendAs asks for the verdict on one step, under the caller's event id.

@@ -17,6 +17,8 @@ type Request struct {
 	ResourceVersion string
 	// Details is called only if the step is held.
 	Details func() Details
+	// DryRun, if any, is called only for a new approval.
+	DryRun func() *api.DryRun
 }
 
 // New starts the entry of an action that the ledger does not have.
@@ -62,6 +64,9 @@ func (e *Entry) Ask(s *step.Step, r Request) (changed bool, err error) {
 	if changed = !a.Open() || !a.covers(wanted); changed {
 		wanted.ID, e.Approval = newApprovalID(e.Key), wanted
 		details.Marks = s.Marks
+		if r.DryRun != nil {
+			details.DryRun = r.DryRun()
+		}
 		for _, hold := range s.Holds() {
 			details.Reasons = append(details.Reasons, hold.Reason)
 		}

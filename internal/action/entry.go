@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/budget"
 	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/ledger"
@@ -65,6 +66,7 @@ type Details struct {
 	Targets   map[string]string `json:"targets,omitempty"`
 	Origins   []record.Origin   `json:"origins,omitempty"`
 	Reasons   []events.Reason   `json:"reasons,omitempty"`
+	DryRun    *api.DryRun       `json:"dry_run,omitzero"`
 	Summary   string            `json:"summary,omitempty"`
 	Marks     []kill.Mark       `json:"marks,omitempty"`
 }

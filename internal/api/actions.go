@@ -37,6 +37,8 @@ type Action struct {
 	// Targets are the arguments that say to whom or to what, by name.
 	Targets map[string]string `json:"targets,omitempty"`
 	Origins []record.Origin   `json:"origins,omitempty"`
+	// DryRun is set for a held command that may change a folder.
+	DryRun *DryRun `json:"dry_run,omitzero"`
 	// Reversible is false for an action that cannot be undone.
 	Reversible bool `json:"reversible"`
 }

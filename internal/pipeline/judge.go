@@ -29,6 +29,7 @@ type trial struct {
 	// given is the part of the input that stays the same.
 	given   step.Input
 	lookups map[outcall.Request]lookup
+	dryRun  *api.DryRun
 	// unrecordable is set once the judge's record has proved too large.
 	unrecordable bool
 	outcome      *step.Outcome
@@ -39,10 +40,10 @@ type lookup struct {
 	err   error
 }
 
-func (s *service) judge(ctx context.Context, e *step.Event) (*events.Verdict, error) {
+func (s *service) judge(ctx context.Context, e *step.Event) (*step.Outcome, error) {
 	key := s.Vault.Root.Tenant(e.Tenant)
 	t := &trial{service: s, ctx: ctx, home: bus.HomeOf(e.Tenant), token: key.Session(e.SessionID)}
-	t.given = step.Input{Event: e, MaxRisk: policy.Risk(s.Config.MaxRisk), Key: key, UserRef: key.UserRef(e.UserID), Lookup: t.lookup}
+	t.given = step.Input{Event: e, MaxRisk: policy.Risk(s.Config.MaxRisk), Key: key, UserRef: key.UserRef(e.UserID), Lookup: t.lookup, Sandbox: t}
 	var err error
 	if t.given.Sealer, err = s.Vault.Sealer(ctx, t.given.UserRef); err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func (s *service) judge(ctx context.Context, e *step.Event) (*events.Verdict, er
 	}
 	s.View.Tally.Add(e.Tenant, t.outcome.Marks, e.Received)
 	s.trip(ctx, t.outcome.Trips)
-	return &t.outcome.Verdict, nil
+	return t.outcome, nil
 }
 
 // heritage reads what the parent session hands on: at first, and again with each

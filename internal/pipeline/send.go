@@ -66,13 +66,21 @@ func (s *Sender) Send(ctx context.Context, c api.Caller, e step.Checked) ([]byte
 	}
 	timeout := time.NewTimer(bus.StepTimeout + time.Second)
 	defer timeout.Stop()
-	select {
-	case answer := <-answered:
-		return read(answer)
-	case <-timeout.C:
-	case <-ctx.Done():
+	for {
+		select {
+		case answer := <-answered:
+			wait := answer.Header.Get(waitHeader)
+			if wait == "" {
+				return read(answer)
+			}
+			running, _ := time.ParseDuration(wait) // a service of ours wrote it
+			timeout.Reset(running + bus.StepTimeout + time.Second)
+			continue
+		case <-timeout.C:
+		case <-ctx.Done():
+		}
+		return nil, unavailable("the " + service + " service gave no verdict in time")
 	}
-	return nil, unavailable("the " + service + " service gave no verdict in time")
 }
 
 func read(answer *nats.Msg) ([]byte, error) {
@@ -94,7 +102,7 @@ func unavailable(cause string) *events.Problem {
 }
 
 func (s *Sender) expect() (string, chan *nats.Msg) {
-	answered := make(chan *nats.Msg, 1)
+	answered := make(chan *nats.Msg, 2) // word to wait, and the verdict
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.count++
@@ -103,12 +111,10 @@ func (s *Sender) expect() (string, chan *nats.Msg) {
 	return to, answered
 }
 
-func (s *Sender) forget(to string) chan *nats.Msg {
+func (s *Sender) forget(to string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	answered := s.waiting[to]
 	delete(s.waiting, to)
-	return answered
 }
 
 // receive gets JetStream's acknowledgement as well as the verdict. The first
@@ -117,7 +123,10 @@ func (s *Sender) receive(msg *nats.Msg) {
 	if msg.Header == nil && !bytes.Contains(msg.Data, []byte(`"error"`)) {
 		return
 	}
-	if answered := s.forget(msg.Subject); answered != nil {
-		answered <- msg
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case s.waiting[msg.Subject] <- msg:
+	default: // nobody waits any more, or has been answered
 	}
 }

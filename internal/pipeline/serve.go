@@ -34,6 +34,8 @@ const (
 	replyHeader = "Interlock-Reply"
 	// statusHeader is the HTTP status of the answer.
 	statusHeader = "Interlock-Status"
+	// waitHeader, on a message ahead of the verdict, says how long a tool may run.
+	waitHeader = "Interlock-Wait"
 
 	// maxInFlight bounds the events that a service's replicas hold at once.
 	maxInFlight = 4096
@@ -51,6 +53,8 @@ type service struct {
 
 	next    chan jetstream.Msg
 	workers sync.WaitGroup
+	// drained ends when tools that still run are to be cut off.
+	drained context.Context
 }
 
 // Serve judges a service's events until the node closes, and then finishes
@@ -69,6 +73,9 @@ func Serve(ctx context.Context, n *node.Node, name string, judges step.Judges) e
 		return fmt.Errorf("create the consumer of %s: %w", name, err)
 	}
 	s := &service{Node: n, name: name, judges: judges, durations: durations, next: make(chan jetstream.Msg)}
+	var cutOff context.CancelFunc
+	s.drained, cutOff = context.WithCancel(context.Background())
+	n.OnClose(cutOff)
 	consuming, err := consumer.Consume(s.dispatch, jetstream.PullExpiry(5*time.Second))
 	if err != nil {
 		return fmt.Errorf("consume for %s: %w", name, err)
@@ -77,6 +84,7 @@ func Serve(ctx context.Context, n *node.Node, name string, judges step.Judges) e
 		consuming.Stop()
 		<-consuming.Closed()
 		close(s.next)
+		defer time.AfterFunc(drainTime, cutOff).Stop()
 		s.workers.Wait()
 	})
 	return nil
@@ -109,20 +117,27 @@ func (s *service) handle(msg jetstream.Msg) {
 	reply := &nats.Msg{Subject: msg.Headers().Get(replyHeader)}
 	status := http.StatusOK
 	var err error
-	if reply.Data, err = s.answer(msg.Data()); err != nil {
+	ack := msg.Ack
+	// A tool may run for longer than a step may take. The event must not go to
+	// another replica meanwhile, nor its sender give up.
+	extend := func(by time.Duration) {
+		err := errors.Join(msg.Ack(), s.Bus.Conn.PublishMsg(&nats.Msg{Subject: reply.Subject, Header: nats.Header{waitHeader: {by.String()}}}))
+		ack = func() error { return err }
+	}
+	if reply.Data, err = s.answer(msg.Data(), extend); err != nil {
 		problem := s.problem(err)
 		status = problem.Status
 		reply.Data, _ = json.Marshal(problem) // it holds only our own words
 	}
 	reply.Header = nats.Header{statusHeader: {strconv.Itoa(status)}}
 	// If either is lost, the caller sends the event again and gets the same answer.
-	if err := errors.Join(s.Bus.Conn.PublishMsg(reply), msg.Ack()); err != nil {
+	if err := errors.Join(s.Bus.Conn.PublishMsg(reply), ack()); err != nil {
 		slog.Warn("a verdict was not delivered", "service", s.name, "error", err)
 	}
 }
 
 // answer returns the verdict as a CloudEvent, once its record is on disk.
-func (s *service) answer(data []byte) ([]byte, error) {
+func (s *service) answer(data []byte, extend func(time.Duration)) ([]byte, error) {
 	var e step.Event
 	if err := json.Unmarshal(data, &e); err != nil || s.judges[e.Type] == nil {
 		return nil, errors.New("STEPS holds an event that is not for this service")
@@ -132,16 +147,24 @@ func (s *service) answer(data []byte) ([]byte, error) {
 	ctx, span := s.Telemetry.Tracer.Start(telemetry.Continue(ctx, e.Traceparent), s.name, trace.WithSpanKind(trace.SpanKindConsumer))
 	defer span.End()
 
-	verdict, err := s.judge(ctx, &e)
+	outcome, err := s.judge(ctx, &e)
 	if err != nil {
 		span.SetStatus(codes.Error, "no verdict")
 		return nil, err
 	}
+	verdict := &outcome.Verdict
 	labels := []attribute.KeyValue{attribute.String("type", string(e.Type)), attribute.String("decision", string(verdict.Decision))}
 	s.durations.Record(ctx, time.Since(e.Received).Seconds(), metric.WithAttributes(labels...))
 	if span.IsRecording() {
 		span.SetAttributes(append(labels, attribute.String("interlock.record", verdict.Record),
 			attribute.String("gen_ai.conversation.id", e.SessionID), attribute.String("gen_ai.agent.id", e.AgentID))...)
+	}
+	if outcome.Effect != nil {
+		extend(time.Duration(outcome.Effect.Job.Tool.Timeout))
+		ctx = context.WithoutCancel(ctx) // the deadline was for the decision
+		if verdict, err = s.perform(ctx, &e, outcome); err != nil {
+			return nil, err
+		}
 	}
 	encoded, err := encodeVerdict(ctx, s.name, &e, verdict)
 	if err == nil {

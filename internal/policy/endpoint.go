@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/interlock-guard/interlock/internal/jsonv"
 	"github.com/interlock-guard/interlock/internal/yamlv"
 )
 
@@ -32,6 +33,16 @@ func (e *Endpoint) Expand(value func(name string) string) (address string, err e
 		return strings.ReplaceAll(url.QueryEscape(v), "+", "%20")
 	})
 	return address, err
+}
+
+// ExpandArguments fills in the placeholders from a call's arguments.
+func (e *Endpoint) ExpandArguments(arguments map[string]any) (string, error) {
+	return e.Expand(func(name string) string {
+		if value := arguments[name]; value != nil {
+			return jsonv.Text(value)
+		}
+		return ""
+	})
 }
 
 // endpoint checks an address and returns the names of its placeholders.

@@ -43,6 +43,7 @@ type Tool struct {
 	Pin          string            `json:"pin"`
 	Schema       jsontext.Value    `json:"schema"`
 	Checks       argcheck.Config   `json:"checks"`
+	Run          *Run              `json:"run"`
 	Lookup       *Endpoint         `json:"lookup"`
 	Status       *Endpoint         `json:"status"`
 	Rules        []*Rule           `json:"rules"`
@@ -63,14 +64,17 @@ type Tool struct {
 
 func (c *compiler) tool(at yamlv.Path, t *Tool) {
 	t.Approvers = cmp.Or(t.Approvers, 1)
-	t.Timeout = cmp.Or(t.Timeout, DefaultTimeout)
-	c.withinHorizon(at.In("timeout"), t.Timeout)
 	var err error
 	if t.Schema != nil {
 		if t.Shape, err = shape.Compile(t.Schema); err != nil {
 			c.Fail(at.In("schema"), "not a JSON Schema that stands alone: %v", err)
 		}
 	}
+	if t.Run != nil {
+		c.run(at, t)
+	}
+	t.Timeout = cmp.Or(t.Timeout, DefaultTimeout)
+	c.withinHorizon(at.In("timeout"), t.Timeout)
 	if t.Checker, err = argcheck.New(t.Checks); err != nil {
 		c.Fail(at.In("checks"), "%v", err)
 	}

@@ -84,6 +84,9 @@ func (f Fields) cover(keys []string) bool {
 	})
 }
 
+// Cover reports whether the keys lead to a field or inside it.
+func (f Fields) Cover(keys []string) bool { return f.cover(keys) }
+
 // CoverPointer reports whether a JSON pointer leads to a field or inside it.
 func (f Fields) CoverPointer(pointer string) bool {
 	return f.cover(slices.DeleteFunc(slices.Collect(jsontext.Pointer(pointer).Tokens()), isNumber))

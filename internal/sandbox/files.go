@@ -12,6 +12,8 @@ import (
 // MaxFiles is how many files and folders a workspace may hold.
 const MaxFiles = 10_000
 
+const maxName = 1024 // bytes
+
 // Files are the regular files of a workspace, by their path in it. Links and
 // devices neither enter nor leave.
 type Files map[string][]byte
@@ -29,7 +31,7 @@ func (f Files) pack(w io.Writer) error {
 	return archive.Close()
 }
 
-var errArchive = errors.New("the workspace could not be read back: it holds a name that is not valid")
+var errArchive = errors.New("the workspace could not be read back: it holds a name that is too long or not valid")
 
 // unpack trusts nothing in the archive, since the program could have written it.
 func unpack(r io.Reader, room int64) (Files, error) {
@@ -47,7 +49,7 @@ func unpack(r io.Reader, room int64) (Files, error) {
 			return nil, limit("disk")
 		}
 		name, data := path.Clean(header.Name), make([]byte, header.Size)
-		if _, err := io.ReadFull(archive, data); err != nil || !fs.ValidPath(name) || name == "." {
+		if _, err := io.ReadFull(archive, data); err != nil || !fs.ValidPath(name) || name == "." || len(name) > maxName {
 			return nil, errArchive
 		}
 		files[name], room = data, room-header.Size

@@ -140,3 +140,11 @@ func TestProbeSaysWhy(t *testing.T) {
 		t.Errorf("with no bubblewrap: %q, %v", o.Stdout, err)
 	}
 }
+
+func BenchmarkRun(b *testing.B) {
+	for b.Loop() {
+		if o, err := Run(b.Context(), Spec{Command: []string{"true"}}, nil, nil); err != nil || o.ExitCode != 0 {
+			b.Fatal(o.ExitCode, err)
+		}
+	}
+}

@@ -42,6 +42,9 @@ func (s *Step) conclude() {
 		// A refusal is always on record.
 		s.Unrecorded = s.Unrecorded && s.decision(false) == events.Allow
 	}
+	if v.Decision != events.Allow || !s.ledgerStands {
+		s.Effect = nil
+	}
 	s.shapeContent()
 	if !s.Unrecorded {
 		s.fillRecord()

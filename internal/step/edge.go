@@ -1,6 +1,7 @@
 package step
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
@@ -23,6 +24,9 @@ type Edge struct {
 	// Unchecked names the parts that the edge passes on unscanned, such as an image.
 	Unchecked []string `json:"unchecked,omitempty"`
 }
+
+// Translated reports whether the event came through such an edge.
+func (e *Edge) Translated() bool { return !reflect.ValueOf(e).Elem().IsZero() }
 
 // renew starts a standing session's next window when it is due, and lets the
 // judge see the session as it will then be.

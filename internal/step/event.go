@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/execute"
 	"github.com/interlock-guard/interlock/internal/session"
 	"github.com/interlock-guard/interlock/internal/vault"
 )
@@ -24,6 +25,9 @@ type Event struct {
 	Digest   string    `json:"datadigest"`
 	Received time.Time `json:"received"`
 	Edge     Edge      `json:"edge,omitzero"`
+	// Report is set on the result of a tool that the gate ran. It is never on the
+	// bus, so no sender can claim it.
+	Report *execute.Report `json:"-"`
 }
 
 // Service names the one that judges each type of event.

@@ -50,6 +50,8 @@ type Input struct {
 	Ledger ledger.Ledger
 	// Lookup asks a system of record for a JSON value, once for each event.
 	Lookup func(outcall.Request) (any, error)
+	// Sandbox is nil where nothing will run, as in a policy's tests.
+	Sandbox Sandbox
 
 	// Key is the tenant's. UserRef and Sealer are the event's user's.
 	Key     vault.Key
@@ -71,6 +73,8 @@ type Outcome struct {
 	Trips []kill.Switch
 	// Releases marks a side effect, which must not be committed past a kill.
 	Releases bool
+	// Effect is set when the step releases a tool to the gate itself.
+	Effect *Effect
 	// Unrecorded marks a verdict that changes nothing and needs no record.
 	Unrecorded bool
 	// ledgerStands is false when what was put in the ledger must be dropped.

@@ -123,7 +123,7 @@ func (c *call) marks() []kill.Mark {
 	if c.tool.Effect.Writes() {
 		marks = append(marks, kill.Mark{Scope: kill.Writes})
 	}
-	if c.tool.Effect == provenance.Fetch || c.tool.Clearance != "" {
+	if c.tool.Effect == provenance.Fetch || c.tool.Clearance != "" || c.tool.Run != nil && c.tool.Run.HTTP != nil {
 		marks = append(marks, kill.Mark{Scope: kill.Egress})
 	}
 	return marks
@@ -158,7 +158,9 @@ func (c *call) recognize() (settled bool, err error) {
 		c.Duplicate()
 		c.Verdict.Action = c.entry.Status(c.Now)
 		if !c.Refused() {
+			// It may be another session that reads the result now.
 			c.Verdict.Action.Result = c.entry.Result(c.Sealer)
+			c.Change.Tainted, c.Change.Read = true, c.Change.Read.Max(c.tool.Returns)
 		}
 	case c.First == nil:
 		return false, nil

@@ -33,6 +33,8 @@ func (c *call) check() error {
 	}
 	c.RefuseFor(c.Policy.OutOfOrder(c.tool, c.Session.Past)...)
 	wellFormed := c.checkArguments()
+	c.checkRun()
+	c.checkInward()
 	c.checkSecrets()
 	c.checkOrigins()
 	c.checkPlan()
@@ -141,12 +143,7 @@ func (c *call) lookUp() bool {
 	if endpoint == nil || c.Refused() {
 		return endpoint == nil
 	}
-	address, err := endpoint.Expand(func(name string) string {
-		if value := c.values[name]; value != nil {
-			return jsonv.Text(value)
-		}
-		return ""
-	})
+	address, err := endpoint.ExpandArguments(c.values)
 	if err != nil {
 		c.Refuse(events.CodeInvalidArguments, "lookup", fmt.Sprintf("The argument %v.", err))
 		return false

@@ -103,7 +103,7 @@ func (d *desk) list(ctx context.Context, c api.Caller, matches func(*action.Entr
 func (f *file) action() api.Action {
 	return api.Action{
 		ActionID: f.ActionID, Tenant: f.Tenant, SessionID: f.SessionID, User: f.User, AgentID: f.AgentID, Tool: f.Tool,
-		Action: *f.Status(time.Now()), Arguments: f.Arguments, Targets: f.Targets, Origins: f.Origins,
+		Action: *f.Status(time.Now()), Arguments: f.Arguments, Targets: f.Targets, Origins: f.Origins, DryRun: f.DryRun,
 		Reversible: f.Effect != provenance.Irreversible,
 	}
 }

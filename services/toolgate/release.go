@@ -16,7 +16,7 @@ import (
 // conclude asks for the approval that the holds need, and releases a call that
 // nothing stands against.
 func (c *call) conclude() error {
-	request := action.Request{Approvers: c.tool.Approvers, Details: c.details}
+	request := action.Request{Approvers: c.tool.Approvers, Details: c.details, DryRun: c.dryRun}
 	if c.facts != nil {
 		request.ResourceVersion = c.resourceVersion()
 	}
@@ -27,8 +27,10 @@ func (c *call) conclude() error {
 	case c.Verdict.Approval != nil:
 		c.Verdict.Action = c.entry.Status(c.Now)
 	case !c.Proceeds():
+	case c.tool.Run != nil:
+		changed, err = true, c.releaseToGate()
 	case c.tool.Effect.Writes():
-		changed, err = true, c.releaseWrite()
+		changed, err = true, c.claim(time.Duration(c.tool.Timeout))
 	default:
 		err = c.releaseRead()
 	}
@@ -72,27 +74,35 @@ func (c *call) releaseRead() error {
 	return budget.Pay(c.Ledger, c.paid(), c.Now)
 }
 
-func (c *call) releaseWrite() (err error) {
+// claim releases the action through the ledger, and so only once.
+func (c *call) claim(timeout time.Duration) error {
 	c.ran()
 	e := c.entry
-	c.Releases, c.Change.Spent = true, c.planStep
+	c.Releases = true
 	e.Call, e.SessionID, e.AgentID = c.checked.Call, c.Event.SessionID, c.Event.AgentID
 	if e.SealedDetails == nil {
 		if err := e.Describe(c.Sealer, &action.Details{User: c.Event.UserID, ActionID: c.id}); err != nil {
 			return err
 		}
 	}
-	if c.twins == nil { // observe mode lets pass what the checks gave up on
-		if c.twins, err = action.FindTwins(c.Ledger, e); err != nil {
+	if c.tool.Effect.Writes() {
+		c.Change.Spent = c.planStep
+		if err := c.joinTwins(); err != nil {
 			return err
 		}
 	}
-	if err := c.twins.Join(c.Ledger, e); err != nil {
-		return err
-	}
-	err = e.Release(c.Ledger, c.Key, c.Event.ID, c.paid(), c.Now, time.Duration(c.tool.Timeout))
+	err := e.Release(c.Ledger, c.Key, c.Event.ID, c.paid(), c.Now, timeout)
 	c.Verdict.Action = e.Status(c.Now)
 	return err
+}
+
+func (c *call) joinTwins() (err error) {
+	if c.twins == nil { // observe mode lets pass what the checks gave up on
+		if c.twins, err = action.FindTwins(c.Ledger, c.entry); err != nil {
+			return err
+		}
+	}
+	return c.twins.Join(c.Ledger, c.entry)
 }
 
 // paid are the charges that cost something now; seconds are paid with the result.

@@ -35,7 +35,9 @@ func judgeResult(s *step.Step) error {
 	}
 	r := &result{Step: s, ToolResult: data}
 	s.Meta.ActionID = screen.ID(s, r.ActionID)
-	if read, ok := s.Session.Reads[readKey(s, r.ActionID)]; ok {
+	if report := s.Event.Report; report != nil {
+		r.noteRun(report)
+	} else if read, ok := s.Session.Reads[readKey(s, r.ActionID)]; ok {
 		return r.ofRead(read)
 	}
 	entry, err := action.Load(s.Ledger, action.Key(s.Key, r.ActionID, s.UserRef))
@@ -77,7 +79,11 @@ func (r *result) ofWrite(e *action.Entry) error {
 	before := e.Claim.State
 	var charges []budget.Charge
 	accepted := r.Attempt == e.Claim.Attempt || r.Attempt == 0 && e.Claim.Attempt == 1
-	if !accepted {
+	if e.Claim.RunByGate && r.Event.Report == nil {
+		// A report of failure would free the action to run again.
+		accepted = false
+		r.Stop(events.CodeUnknownAction, "run", "Interlock runs this tool itself, and takes no result for it.")
+	} else if !accepted {
 		// A late failure of the first attempt must not free the second.
 		r.Refuse(events.CodeUnknownAction, "attempt", "This result is not for the action's latest release. Give the attempt that its verdict named.")
 	} else if charges, accepted = e.Settle(r.Status); !accepted {
