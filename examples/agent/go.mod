@@ -1,0 +1,3 @@
+module github.com/interlock-guard/interlock/examples/agent
+
+go 1.26.0
