@@ -60,7 +60,9 @@ func TestApproverSeesTheDryRun(t *testing.T) {
 	const code = "rm old; printf 2 >>log; mkdir q; printf new >q/new"
 	held := w.run("a1", "propose", code).held()
 	equalList(t, w.files(), "log=1", "old=old")
-	equalList(t, w.approve(held, "bo").DryRun.Changes,
+	shown := cli(t, 0, as(w.key("bo", api.Approver)), "approvals", "approve", held.Approval.ID)
+	contains(t, shown, "files changed: 3", "deleted: old")
+	equalList(t, must(t, w.admin, api.GetApproval, api.AwaitApproval{ID: held.Approval.ID}).DryRun.Changes,
 		api.FileChange{Path: "log", Kind: api.Modified, Bytes: 2}, api.FileChange{Path: "old", Kind: api.Deleted}, api.FileChange{Path: "q/new", Kind: api.Created, Bytes: 3})
 	w.run("a1", "propose", code).allowed().ranTo(events.Succeeded)
 	w.run("a1", "propose", code).is(events.Duplicate)
