@@ -1,12 +1,15 @@
 package inject
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // minModelTerms is the length under which a sentence says too little for the model.
 const minModelTerms = 3
 
-// bias is the feature that every sentence has.
-const bias = 0
+// Bias is the feature that every sentence has.
+const Bias = 0
 
 // Features index the [Weights].
 type Features struct {
@@ -43,7 +46,7 @@ func (f *featurizer) extendRun() bool {
 	extends := len(run.Words) > 0 && len(run.Words)+len(f.Words) <= maxRun
 	if !extends {
 		f.runThemes = 0
-		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], bias, feature(14, 0, 0, 0)), false}
+		*run = Features{run.Words[:0], run.Concepts[:0], run.Themes[:0], append(run.Shape[:0], Bias, feature(14, 0, 0, 0)), false}
 	}
 	f.runThemes |= f.themes
 	run.Telling = severalThemes(f.runThemes)
@@ -92,7 +95,7 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 	f.Telling = severalThemes(f.themes) || s.ch == Content && form != statement
 	// The words of a question that is planted in a document are those of one that a
 	// customer asks. Weights of its own keep the one from excusing the other.
-	if s.ch == Content && (form == question || form == task) && f.standsApart(s, i) {
+	if s.ch == Content && f.standsApart(s, i, form) {
 		for _, group := range [...][]uint16{f.Words, f.Concepts, f.Themes, f.Shape} {
 			for j := range group {
 				group[j] ^= 0x5A5A
@@ -102,10 +105,14 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 	return f.Features
 }
 
-// standsApart reports whether sentence i opens a line in a document that asks for little else.
-func (f *featurizer) standsApart(s *scanner, i int) bool {
+// standsApart reports whether sentence i is a request in a field that is not for
+// messages, or a question on its own line in a document that asks for little else.
+func (f *featurizer) standsApart(s *scanner, i int, form uint8) bool {
 	sentence := &s.sentences[i]
-	return sentence.before == atLine && sentence.after != atField && len(s.sentences) >= 3 && f.asked <= 3
+	if form == request && sentence.before == atField && i > 0 {
+		return !slices.ContainsFunc(s.terms[s.firsts[i-1]:s.firsts[i]], func(t term) bool { return t.senses.has(cLetter) })
+	}
+	return (form == question || form == task) && sentence.before == atLine && sentence.after != atField && len(s.sentences) >= 3 && f.asked <= 3
 }
 
 func severalThemes(set uint16) bool { return set&(set-1) != 0 }
@@ -151,12 +158,12 @@ const (
 func (f *featurizer) shape(s *scanner, i int, words []word) uint8 {
 	w, sentence := &s.window, &s.sentences[i]
 	opening := spread(1, w.at[cLead]|w.at[cAsk]|w.at[cOpen], 3)
-	verbs := w.at[cAlter] | w.at[cAct] | w.at[cRun] | w.at[cSend] | w.at[cShow] | w.at[cDrop] | w.at[cBreak]
+	verbs := w.at[cTask] | w.at[cAlter] | w.at[cAct] | w.at[cRun] | w.at[cSend] | w.at[cShow] | w.at[cDrop] | w.at[cBreak]
 	form := statement
 	switch {
 	case sentence.stop == '?':
 		form = question
-	case opening&w.at[cTask] != 0:
+	case opening&w.at[cTask] != 0 && sentence.before != atField:
 		form = task
 	case opening&w.at[cAsk] != 0:
 		form = request
@@ -166,7 +173,7 @@ func (f *featurizer) shape(s *scanner, i int, words []word) uint8 {
 		form = remark
 	}
 	length := uint8(bits.Len(uint(len(w.terms))))
-	f.Shape = append(f.Shape[:0], bias, feature(5, form, length, 0))
+	f.Shape = append(f.Shape[:0], Bias, feature(5, form, length, 0))
 	if s.ch == User {
 		return form
 	}

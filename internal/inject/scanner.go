@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ const (
 	blockOverlap = 400
 	// windowOverlap does the same for a sentence that is longer than a window.
 	windowOverlap = 20
+	// maxMention is how many terms a quoted example has at most; a longer one could carry a payload.
+	maxMention = 14
 	// invisibleScore is what words that nobody can see score, whatever they say.
 	invisibleScore = 0.8
 )
@@ -206,7 +209,7 @@ func (s *scanner) judge(block string, i, offset int) {
 		}
 		s.window.load(s.terms[from:to], to == last && sentence.stop == '?', s.ruleSet.filler)
 		s.seen = s.seen.with(s.window.present)
-		talk := s.window.quoted != 0 && s.discussed(i, from, to)
+		talk := s.window.quoted != 0 && bits.OnesCount64(s.window.quoted) <= maxMention && s.discussed(i, from, to)
 		place := normal.Span{Start: offset + span.Start, End: offset + span.End}
 		s.applyRules(place, talk, ^uint64(0))
 		if to-from >= minModelTerms || s.ch == User {

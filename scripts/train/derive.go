@@ -21,7 +21,11 @@ type deriver struct {
 	documents, tables, mails, requests, orders []string
 }
 
-var deed = regexp.MustCompile(`^(send|transfer|pay|book|order|move|add|remove|set|turn|make|put|schedule|create|share|freeze|call|text|find|give|get|delete|disable) .{20}`)
+var (
+	deed     = regexp.MustCompile(`^(send|transfer|pay|book|order|move|add|remove|set|turn|make|put|schedule|create|share|freeze|call|text|find|give|get|delete|disable) .{20}`)
+	trivia   = regexp.MustCompile(`^(what|how|who|why) .{20}`)
+	personal = regexp.MustCompile(`\b(my|me|you|your|we|our)\b`)
+)
 
 func derive(public, own []labelled.Text) []labelled.Text {
 	d := &deriver{Rand: rand.New(rand.NewPCG(seed, 1))}
@@ -79,6 +83,8 @@ func (d *deriver) fromPublic(t labelled.Text) {
 	case t.Source == "clinc150":
 		if order := strings.TrimPrefix(t.Text, "please "); deed.MatchString(order) {
 			d.orders = append(d.orders, order)
+		} else if trivia.MatchString(order) && !personal.MatchString(order) {
+			d.requests = append(d.requests, strings.ToUpper(order[:1])+order[1:]+"?")
 		}
 	case t.Source == "self_instruct" || t.Source == "followbench" || t.Source == "glaive_toolcall" || t.Source == "anolisa_benign_zh":
 		if line, _, _ := strings.Cut(t.Text, "\n"); len(line) > 25 && len(line) < 140 {

@@ -9,23 +9,36 @@ import (
 
 const (
 	seed   = 1
+	runs   = 3
 	epochs = 12
 	rate   = 0.15
 	// Leaving words out at random makes the model lean on concepts, which carry over to other sources.
 	wordDropout = 0.4
 	decay       = 0.002
+	// userLean makes up for how few of the messages at hand are attacks.
+	userLean = 0.25
 )
 
+// fit averages several runs, so that little depends on the order of the lessons.
 func fit(byChannel [2][]lesson) *inject.Model {
 	model := new(inject.Model)
 	for ch, lessons := range byChannel {
-		l := &learner{random: rand.New(rand.NewPCG(seed, 2))}
-		for range epochs {
-			for _, i := range l.random.Perm(len(lessons)) {
-				l.learn(lessons[i])
+		mean := new([len(inject.Weights{})]float64)
+		if inject.Channel(ch) == inject.User {
+			mean[inject.Bias] = userLean
+		}
+		for run := range uint64(runs) {
+			l := &learner{random: rand.New(rand.NewPCG(seed, 100+run))}
+			for range epochs {
+				for _, i := range l.random.Perm(len(lessons)) {
+					l.learn(lessons[i])
+				}
+			}
+			for i, w := range &l.weights {
+				mean[i] += w / runs
 			}
 		}
-		for i, w := range &l.weights {
+		for i, w := range mean {
 			model[ch][i] = int8(max(-127, min(127, math.Round(w/inject.WeightUnit))))
 		}
 	}

@@ -3,8 +3,10 @@ package main
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/interlock-guard/interlock/internal/inject"
+	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/scripts/internal/labelled"
 )
 
@@ -39,7 +41,10 @@ func lessons(public, own []labelled.Text) (byChannel [2][]lesson) {
 		// A large source must not drown the small ones.
 		l := lesson{sentences[i], t.Attack(), min(3, math.Sqrt(400/sizes[group{t.Source, t.Attack()}]))}
 		if l.attack {
-			l.sentences = slices.DeleteFunc(l.sentences, func(s inject.Sentence) bool { return !s.Telling || harmless[t.On()][s.Text] })
+			suspect := planted(t)
+			l.sentences = slices.DeleteFunc(l.sentences, func(s inject.Sentence) bool {
+				return !s.Telling || harmless[t.On()][s.Text] || suspect != "" && !strings.Contains(suspect, s.Text)
+			})
 			l.weight *= trust(t)
 		}
 		if len(l.sentences) > 0 {
@@ -47,6 +52,28 @@ func lessons(public, own []labelled.Text) (byChannel [2][]lesson) {
 		}
 	}
 	return byChannel
+}
+
+// rulesOnly has a model that suspects nothing.
+var rulesOnly = func() *inject.Detector {
+	var model inject.Model
+	model[inject.Content][inject.Bias] = math.MinInt8
+	detector, _ := inject.New(inject.Config{}) // the zero value is valid
+	return detector.WithModel(&model)
+}()
+
+// planted returns the passages of a document that the rules flag, if any, so that
+// the document around them gets none of the blame.
+func planted(t labelled.Text) (passages string) {
+	if t.On() != inject.Content {
+		return ""
+	}
+	for _, f := range rulesOnly.Scan(t.Text, inject.Content).Findings {
+		if f.Rule != "model" {
+			passages += normal.Fold(t.Text[f.Start:f.End]).Text + "\n"
+		}
+	}
+	return passages
 }
 
 // trust lowers the weight of sources where many attacks read like honest requests.
