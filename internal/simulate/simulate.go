@@ -8,9 +8,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/execute"
 	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/outcall"
@@ -34,6 +37,8 @@ type World struct {
 	ledger   ledger.Memory
 	switches kill.Board
 	events   uint64
+	// running holds the actions that the gate would be running, by user and id.
+	running map[[2]string]bool
 }
 
 // Nothing here is stored, so the key need not be secret.
@@ -47,6 +52,7 @@ func New(p *policy.Policy, judges step.Judges) *World {
 	return &World{
 		Policy: p, Tenant: "test", MaxRisk: policy.High, Now: time.Now(),
 		judges: judges, sessions: map[string]*session.State{}, ledger: ledger.Memory{}, switches: kill.Board{},
+		running: map[[2]string]bool{},
 	}
 }
 
@@ -65,11 +71,20 @@ func (w *World) Send(at events.Attributes, data events.Data) (*step.Outcome, err
 	if at.ParentSession != "" && in.Session.Inherits(at.ParentSession, data.EventType()) {
 		in.Heritage = w.session(at.ParentSession).HandOn(at.ParentSession, session.Owner{UserRef: in.UserRef, Agent: at.AgentID})
 	}
+	// Nothing runs here, so the next result stands for the gate's own.
+	var result events.ToolResult
+	if data.EventType() == events.TypeToolResult && json.Unmarshal(in.Event.Data, &result) == nil && w.running[[2]string{at.UserID, result.ActionID}] {
+		delete(w.running, [2]string{at.UserID, result.ActionID})
+		in.Event.Report = &execute.Report{}
+	}
 	outcome, err := step.Decide(in, w.judges[data.EventType()])
 	if err != nil || outcome.Unrecorded {
 		return outcome, err
 	}
 	in.Session.Apply(&outcome.Change, w.events)
+	if outcome.Effect != nil {
+		w.running[[2]string{at.UserID, outcome.Effect.ActionID}] = true
+	}
 	for _, tripped := range outcome.Trips {
 		tripped.ID = tripped.By
 		w.switches.Set(tripped)
