@@ -114,7 +114,7 @@ type ToolCall struct {
 type ToolResult struct {
 	ActionID string          `json:"action_id"`
 	Status   ActionState     `json:"status"`
-	Result   json.RawMessage `json:"result,omitempty"`
+	Result   json.RawMessage `json:"result,omitzero"`
 	// Attempt is needed once the action was released a second time.
 	Attempt int `json:"attempt,omitzero"`
 }

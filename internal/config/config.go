@@ -62,6 +62,10 @@ type Config struct {
 	MCPOrigins []string `env:"MCP_ORIGINS"`
 	OIDC       OIDC     `env:", prefix=OIDC_"`
 
+	// ChatURL is the base URL of the chat proxy's upstream, and ChatKey its API key.
+	ChatURL string `env:"CHAT_URL"`
+	ChatKey string `env:"CHAT_KEY"`
+
 	// SigningKey signs checkpoints. Without it, the audit service keeps one in Data.
 	SigningKey string `env:"SIGNING_KEY"`
 	// CheckpointEvery is how often the trees that grew are signed.

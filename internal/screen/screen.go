@@ -24,6 +24,12 @@ type Screened struct {
 	BlockedBy string
 }
 
+// Instructions screens a system prompt. It is meant to give orders, so the
+// injection detector has nothing to say of it.
+func Instructions(s *step.Step, text, path string) Screened {
+	return note(s, path, scrubText(s, text, scrub.ToModel), inject.Result{})
+}
+
 // Arguments gives a call's arguments as the record keeps them.
 func Arguments(s *step.Step, value []byte) []byte {
 	return []byte(note(s, "", scrubJSON(s, value, scrub.ToStore), inject.Result{}).Stored)

@@ -54,6 +54,8 @@ type Owner struct {
 	UserRef  string `json:"user_ref"`
 	Agent    string `json:"agent,omitempty"`
 	Standing bool   `json:"standing,omitzero"`
+	// Holder is the id of the agent key that opened it through the chat proxy.
+	Holder string `json:"holder,omitempty"`
 }
 
 // Event stands for an event by two digests: of its source and id, and of the rest.

@@ -64,17 +64,18 @@ func (s *State) applyStanding(c *Change) {
 	if c.Renewal != nil {
 		s.renew(c.Renewal)
 	}
-	if !s.Owner.Standing {
-		return
-	}
+	// The chat proxy's sessions keep their held calls here too.
 	own := &s.Standing
-	own.Flagged, own.Direct, own.Past.Read = own.Flagged || c.Flagged, own.Direct || c.Direct, own.Past.Read.Max(c.Read)
-	for _, tool := range c.Called {
-		put(&own.Past.Called, tool, true)
-	}
 	for fingerprint, held := range c.Held {
 		if put(&own.Held, fingerprint, held); held.ActionID == "" {
 			delete(own.Held, fingerprint)
 		}
+	}
+	if !s.Owner.Standing {
+		return
+	}
+	own.Flagged, own.Direct, own.Past.Read = own.Flagged || c.Flagged, own.Direct || c.Direct, own.Past.Read.Max(c.Read)
+	for _, tool := range c.Called {
+		put(&own.Past.Called, tool, true)
 	}
 }

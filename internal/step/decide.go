@@ -55,6 +55,7 @@ func (s *Step) run(judge Judge) (err error) {
 	if err := judge(s); err != nil {
 		return err
 	}
+	s.concludeChat()
 	if err := s.spendTokens(); err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func begin(in Input) *Step {
 // A standing session takes events from its edge alone, so none can bring it a message.
 func (in *Input) Foreign() bool {
 	owner := in.Session.Owner
-	return in.Session.Opened() && (owner.UserRef != in.UserRef || owner.Standing != in.Event.Edge.Standing)
+	return in.Session.Opened() && (owner.UserRef != in.UserRef || owner.Standing != in.Event.Edge.Standing || owner.Holder != in.Event.Edge.Chat.holder())
 }
 
 // open binds a new session to its user, and takes what a parent hands on.
@@ -107,7 +108,7 @@ func (s *Step) open() {
 		s.inherit()
 	}
 	if !state.Opened() {
-		s.Change.Owner = &session.Owner{UserRef: s.UserRef, Agent: e.AgentID, Standing: e.Edge.Standing}
+		s.Change.Owner = &session.Owner{UserRef: s.UserRef, Agent: e.AgentID, Standing: e.Edge.Standing, Holder: e.Edge.Chat.holder()}
 		// Unless the user speaks first, nobody knows what the model has read.
 		s.Change.Tainted = s.Change.Tainted || e.Type != events.TypeMessage
 		if s.Turn().Started.IsZero() {

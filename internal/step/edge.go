@@ -23,6 +23,8 @@ type Edge struct {
 	Refusals []events.Reason `json:"refusals,omitempty"`
 	// Unchecked names the parts that the edge passes on unscanned, such as an image.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Chat is set by the chat proxy.
+	Chat *Chat `json:"chat,omitzero"`
 }
 
 // Translated reports whether the event came through such an edge.

@@ -45,11 +45,15 @@ type authenticator func(*http.Request) (api.Caller, error)
 func (d *door) guard(serve handler) http.Handler { return d.guardBy(d.authenticate, serve) }
 
 func (d *door) guardBy(authenticate authenticator, serve handler) http.Handler {
+	return d.guardWith(authenticate, api.WriteProblem, serve)
+}
+
+func (d *door) guardWith(authenticate authenticator, refuse func(http.ResponseWriter, error), serve handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := d.admit(w, r, authenticate, serve); err != nil {
-			api.WriteProblem(w, err)
+			refuse(w, err)
 		}
 	})
 }

@@ -26,6 +26,9 @@ func Start(_ context.Context, n *node.Node) error {
 	g := &gateway{Node: n, sender: sender, door: newDoor(n)}
 	n.HTTP.Handle("POST /v1/events", g.door.guard(g.event))
 	g.serveMCP()
+	if err := g.serveChat(); err != nil {
+		return err
+	}
 	for _, spec := range api.Specs() {
 		n.HTTP.Handle(spec.Pattern, g.door.guard(g.forward(spec)))
 	}

@@ -47,7 +47,11 @@ func judgeContext(s *step.Step) error {
 // admit screens and labels an item that passed the filter, or says why it is
 // dropped all the same. A flagged one passes: it is untrusted like any other.
 func admit(s *step.Step, item events.Item, source record.Source, path string) events.Code {
-	text := screen.Item(s, item.Text, path)
+	screened := screen.Item
+	if s.Event.Edge.Chat != nil && item.Kind == step.Instructions {
+		screened = screen.Instructions
+	}
+	text := screened(s, item.Text, path)
 	if text.BlockedBy != "" {
 		return events.CodeSensitiveData
 	}

@@ -35,6 +35,10 @@ func judgeResult(s *step.Step) error {
 	}
 	r := &result{Step: s, ToolResult: data}
 	s.Meta.ActionID = screen.ID(s, r.ActionID)
+	if chat := s.Event.Edge.Chat; chat != nil && chat.Unreleased != nil {
+		r.ofUnreleased(chat.Unreleased)
+		return nil
+	}
 	if report := s.Event.Report; report != nil {
 		r.noteRun(report)
 	} else if read, ok := s.Session.Reads[readKey(s, r.ActionID)]; ok {

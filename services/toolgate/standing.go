@@ -6,7 +6,7 @@ import (
 )
 
 // A standing session's caller has no action ids: its edge makes one up for each
-// call. So the session remembers which action a held call belongs to.
+// call, as the chat proxy does. So the session remembers which action a held call belongs to.
 
 // rejoin gives a call that was held the id of its action.
 func (c *call) rejoin() {
@@ -18,7 +18,7 @@ func (c *call) rejoin() {
 // remember ties the call to its action while that waits or stands rejected. Once
 // it is released, the same call is a new action.
 func (c *call) remember() {
-	if !c.Event.Edge.Standing {
+	if edge := c.Event.Edge; !edge.Standing && edge.Chat == nil {
 		return
 	}
 	if c.Verdict.Action != nil {
