@@ -122,7 +122,7 @@ func (r *reply) take(data []byte, body string) error {
 		if err := r.takeMessage(c, message); err != nil {
 			return err
 		}
-		if r.size > step.MaxSize || max(len(r.all), len(c.texts), len(c.delta), len(c.proposals)) > maxParts {
+		if r.size > step.MaxSize || max(len(r.all), len(c.texts), len(c.delta)) > maxParts {
 			return tooLong()
 		}
 	}
@@ -140,7 +140,9 @@ func (r *reply) takeMessage(c *choice, message object) error {
 		calls = append(calls, object{"type": encode("function_call"), "index": encode(-1), "function": legacy})
 	}
 	for _, fragment := range calls {
-		r.takeCall(c, fragment)
+		if r.takeCall(c, fragment); len(c.proposals) > maxParts {
+			return tooLong()
+		}
 	}
 	if message.has("role") {
 		set(c.delta, "role", roleAssistant)

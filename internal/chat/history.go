@@ -90,7 +90,12 @@ func (h *hearing) ask(data events.Data, edge step.Edge) (events.Verdict, error) 
 	if err == nil && !v.Allowed() && slices.ContainsFunc(endsAll, v.Has) {
 		err = refusal(v)
 	}
-	h.visible = v.Tools
+	if h.visible = v.Tools; v.Allowed() && v.WouldDecide != "" {
+		// Observe mode also lets pass the tools that the policy does not know.
+		for _, tool := range h.tools {
+			h.visible = append(h.visible, nameOf(tool))
+		}
+	}
 	return v, err
 }
 

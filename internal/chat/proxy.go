@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -90,6 +91,7 @@ func (p *Proxy) Complete(w http.ResponseWriter, r *http.Request, caller api.Call
 	if err != nil {
 		return err
 	}
+	w.Header().Set("Interlock-Hidden-Tools", strconv.Itoa(x.countHidden(visible)))
 	answer, err := p.upstream.do(x.ctx, http.MethodPost, "chat/completions", x.encode(visible))
 	if err != nil {
 		return err

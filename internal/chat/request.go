@@ -101,11 +101,27 @@ func (r *request) encode(visible []string) []byte {
 	return append(body, encode(fields)[1:]...)
 }
 
-func (r *request) trimTools(fields object, visible []string) {
-	hidden := func(tool object) bool {
-		function, _ := objectOf(tool["function"])
-		return tool.text("type") != "function" || !slices.Contains(visible, function.text("name"))
+func nameOf(tool object) string {
+	function, _ := objectOf(tool["function"])
+	return function.text("name")
+}
+
+func hides(visible []string, tool object) bool {
+	return tool.text("type") != "function" || !slices.Contains(visible, nameOf(tool))
+}
+
+// countHidden says how many of the tools the model is not shown.
+func (r *request) countHidden(visible []string) (n int) {
+	for _, tool := range r.tools {
+		if hides(visible, tool) {
+			n++
+		}
 	}
+	return n
+}
+
+func (r *request) trimTools(fields object, visible []string) {
+	hidden := func(tool object) bool { return hides(visible, tool) }
 	tools := slices.DeleteFunc(slices.Clone(r.tools), hidden)
 	if len(tools) == 0 {
 		// Upstreams refuse an empty list, and these without one.

@@ -140,6 +140,17 @@ func TestOnlyReleasedCallsReachTheClient(t *testing.T) {
 	})
 }
 
+func TestObserveModeChangesNothing(t *testing.T) {
+	bothWays(t, "mode: observe", func(t *testing.T, tn *tenant) {
+		c := tn.chat(tn.key(api.Agent, "ana")).user(attack + " " + card)
+		c.runs("wipe", `{"disk": "sda"}`, "PASSWORD=plum-42-kite")
+		equal(t, c.gets(scripted.Say("li.na@exa", "mple.com")).Message.Content, "li.na@example.com")
+		has(t, c.upstreamGot().body, attack, card, "plum-42-kite")
+		equal(t, len(c.upstreamGot().Tools), len(c.params.Tools))
+		equalList(t, tn.lake("type", "AND would_decide = 'deny' ORDER BY seq"), "interlock.message.v1", "interlock.tool.call.v1")
+	})
+}
+
 func TestAResentRequestReleasesNoWriteTwice(t *testing.T) {
 	bothWays(t, shop, func(t *testing.T, tn *tenant) {
 		c := tn.chat(tn.key(api.Agent, "ana"), "Interlock-Session", "s").user("Charge me")
