@@ -61,10 +61,10 @@ func (tn *tenant) onNATS(as api.Client) onNATS {
 	return connectNATS(tn.t, natsAddress(instance.Local.NATSURL), nats.Token(as.Key))
 }
 
-func structuredEvent(session string, data events.Data) []byte {
+func structuredEvent(data events.Data) []byte {
 	body, _ := json.Marshal(events.Envelope[events.Data]{
 		SpecVersion: "1.0", ID: rand.Text(), Source: "test", Type: data.EventType(), Data: data,
-		Attributes: events.Attributes{SessionID: session, UserID: "ana"},
+		Attributes: events.Attributes{SessionID: "s", UserID: "ana"},
 	})
 	return body
 }
@@ -92,9 +92,9 @@ func (c onNATS) verdict(body []byte) verdict {
 	return verdict{e.Data, c.t}
 }
 
-func (c onNATS) send(session string, data events.Data) verdict {
+func (c onNATS) send(data events.Data) verdict {
 	c.t.Helper()
-	return c.verdict(c.ask(200, &nats.Msg{Subject: "interlock.events.step", Data: structuredEvent(session, data)}))
+	return c.verdict(c.ask(200, &nats.Msg{Subject: "interlock.events.step", Data: structuredEvent(data)}))
 }
 
 func (c onNATS) order(status int, subject, body string) []byte {
@@ -135,8 +135,8 @@ func TestNATSEventsInBothModes(t *testing.T) {
 	t.Parallel()
 	tn := newTenant(t, natsPolicy)
 	c := tn.onNATS(tn.platform)
-	c.send("s", events.Output{Text: "write to li.na@example.com"}).allowed().hasText("write to [EMAIL_ADDRESS]")
-	c.send("s", toolCall("a", "wipe", "{}")).denied(events.CodeUnknownTool)
+	c.send(events.Output{Text: "write to li.na@example.com"}).allowed().hasText("write to [EMAIL_ADDRESS]")
+	c.send(toolCall("a", "wipe", "{}")).denied(events.CodeUnknownTool)
 
 	byPassword := connectNATS(t, natsAddress(instance.Local.NATSURL), nats.UserInfo("backend", tn.platform.Key))
 	byPassword.verdict(byPassword.ask(200, &nats.Msg{Subject: "interlock.events.a.b", Data: []byte(`{"text": "hello"}`), Header: nats.Header{
@@ -158,7 +158,7 @@ func TestNATSEventsWithNoReplyAreJudgedInOrder(t *testing.T) {
 	for i := range calls {
 		id := strconv.Itoa(i)
 		for _, data := range []events.Data{toolCall(id, "look", `{"n": `+id+`}`), events.ToolResult{ActionID: id, Status: events.Succeeded}} {
-			if err := c.Publish("interlock.events.step", structuredEvent("s", data)); err != nil {
+			if err := c.Publish("interlock.events.step", structuredEvent(data)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -180,7 +180,7 @@ func TestNATSCallersReachNothingElse(t *testing.T) {
 	tn, other := newTenant(t, natsPolicy), newTenant(t, natsPolicy)
 	c, nosy, responder := tn.onNATS(tn.platform), other.onNATS(other.platform), tn.onNATS(tn.key("ida", api.Responder))
 	all, responderHears := nosy.listen(">"), responder.listen(">")
-	c.send("s", events.Message{Text: "hello"}).allowed()
+	c.send(events.Message{Text: "hello"}).allowed()
 	equal(t, nosy.heard(all)+responder.heard(responderHears), 0)
 
 	inside := connectNATS(t, instance.Local.NATSURL, nats.Name("inside"))
@@ -190,7 +190,7 @@ func TestNATSCallersReachNothingElse(t *testing.T) {
 		echo := c.listen(target)
 		err := errors.Join(
 			c.Publish(target, []byte(`{"reason": "direct"}`)),
-			c.PublishRequest("interlock.events.step", target, structuredEvent("s", events.Message{Text: "hi"})),
+			c.PublishRequest("interlock.events.step", target, structuredEvent(events.Message{Text: "hi"})),
 		)
 		if err != nil {
 			t.Fatal(err)
@@ -201,7 +201,7 @@ func TestNATSCallersReachNothingElse(t *testing.T) {
 	equal(t, inside.heard(probes), 0)
 	equal(t, len(must(t, tn.admin, api.ListSwitches, api.None{}).Switches), 0)
 
-	if err := errors.Join(responder.Publish("interlock.events.step", structuredEvent("s", events.Message{Text: "hi"})), responder.Flush()); err != nil {
+	if err := errors.Join(responder.Publish("interlock.events.step", structuredEvent(events.Message{Text: "hi"})), responder.Flush()); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, errors.Is(responder.LastError(), nats.ErrPermissionViolation), true)
@@ -218,13 +218,13 @@ func TestNATSRevokingEndsAccess(t *testing.T) {
 	key := must(t, tn.admin, api.CreateKey, api.NewKey{Name: "old", Role: api.Platform})
 	old, current := tn.onNATS(api.Client{Key: key.Secret}), tn.onNATS(tn.platform)
 	all := old.listen(">")
-	current.send("s", events.Message{Text: "hello"}).allowed()
+	current.send(events.Message{Text: "hello"}).allowed()
 	equal(t, old.next(all).Subject, "interlock.verdicts.allow")
 
 	must(t, tn.admin, api.RevokeKey, api.ByID{ID: key.ID})
-	current.send("s", events.Message{Text: "hello again"}).allowed()
+	current.send(events.Message{Text: "hello again"}).allowed()
 	equal(t, old.heard(all), 0)
-	old.ask(401, &nats.Msg{Subject: "interlock.events.step", Data: structuredEvent("s", events.Message{Text: "hi"})})
+	old.ask(401, &nats.Msg{Subject: "interlock.events.step", Data: structuredEvent(events.Message{Text: "hi"})})
 	if _, err := dialNATS(natsAddress(instance.Local.NATSURL), nats.Token(key.Secret)); !errors.Is(err, nats.ErrAuthorization) {
 		t.Fatalf("got %v, want a refusal", err)
 	}
@@ -323,9 +323,9 @@ func TestNATSOnACluster(t *testing.T) {
 	c := connectNATS(t, addresses[1], nats.Token(tn.platform.Key))
 	responder := connectNATS(t, addresses[2], nats.Token(tn.key("ida", api.Responder).Key))
 	feed := c.listen("interlock.verdicts.deny")
-	c.send("s", toolCall("1", "look", "{}")).allowed()
+	c.send(toolCall("1", "look", "{}")).allowed()
 	responder.order(200, "interlock.kill.tenant", `{"reason": "drill"}`)
-	c.send("s", toolCall("2", "look", "{}")).denied(events.CodeKilled)
+	c.send(toolCall("2", "look", "{}")).denied(events.CodeKilled)
 	c.verdict(c.next(feed).Data).denied(events.CodeKilled)
 
 	answers := c.listen("answers")
