@@ -112,7 +112,7 @@ func pastPolicies(ctx context.Context, client api.Client) replay.Policies {
 			}
 		}
 		if known[version] == nil {
-			return nil, errors.New("the policy that decided it cannot be read; that takes an admin key")
+			return nil, errors.New("the policy that decided it cannot be read; that takes the admin key of its tenant, or of the instance")
 		}
 		return known[version], nil
 	}
