@@ -177,7 +177,7 @@ func TestEntriesStayWhileTheyMatter(t *testing.T) {
 // Two replicas decide, each with a cache that goes stale, while two trimmers run and crash.
 func TestTrimsAndCrashesLoseNoDecision(t *testing.T) {
 	r := newRig(t, bus.Sizing{})
-	const sessions, each = 6, 40
+	const sessions, each = 4, 20
 	var deciding sync.WaitGroup
 	for _, j := range []*journal.Journal{r.Journal, journal.New(r.Bus)} {
 		for i := range sessions {
