@@ -166,6 +166,6 @@ tools:
 	equal(t, regexp.MustCompile(`li\.na|evil|4111 `).FindString(exported), "")
 	file := writeFile(t, "case.yaml", exported)
 	cli(t, 0, nil, "policy", "test", file, "--policy", writeFile(t, "policy.yaml", "version: 1"+policy))
-	cli(t, 1, nil, "policy", "test", file, "--policy", writeFile(t, "policy.yaml", "version: 1"+strings.Replace(policy, ", targets: [to]", "", 1)))
+	cli(t, 1, nil, "policy", "test", file, "--policy", writeFile(t, "policy.yaml", "version: 1"+strings.Replace(policy, "risk: high", "risk: low", 1)))
 	contains(t, cli(t, 2, boss, "policy", "case", erased.SessionID, "--purpose", "case 7"), "no step")
 }

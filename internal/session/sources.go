@@ -36,7 +36,10 @@ func (s Sources) Has(tenant vault.Key, name string) bool {
 
 // Add takes in other sources, but for those that are already in had.
 func (s *Sources) Add(other, had Sources) {
-	s.More = s.More || other.More
+	if s.More || had.More {
+		return
+	}
+	s.More = other.More
 	s.Known = slices.Clip(s.Known) // a copy of s may be in use
 	for _, source := range other.Known {
 		switch {
