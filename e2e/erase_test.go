@@ -197,7 +197,7 @@ func TestA15ATokenRestsNowhere(t *testing.T) {
 	overNATS := connectNATS(t, natsAddress(p.NATSURL), nats.Token(tn.platform.Key))
 	for _, data := range steps {
 		s.send(data)
-		overNATS.send("over-nats", data)
+		overNATS.send(data)
 	}
 	s.send(events.Output{Text: token[20:], Carry: s.send(events.Output{Text: "It is " + token[:20], Partial: true}).Carry})
 	status, _ := post(t, tn.platform, strings.Replace(plainEvent, `"text": "MARKER"`, `"`+token+`": "`+token+`"`, 1))
