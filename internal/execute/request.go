@@ -106,7 +106,7 @@ func (j *Job) prepare(pool *egress.Pool) (*exchange, error) {
 		x.header.Set(name, value)
 	}
 	// Under its canonical spelling, net/http would repeat a POST that broke off.
-	x.header["idempotency-key"] = []string{j.IdempotencyKey} //nolint:staticcheck // see above
+	x.header["idempotency-key"] = []string{j.IdempotencyKey}
 	errs := []error{x.setSecret("Authorization", "Bearer ", h.Bearer)}
 	for name, secret := range h.SecretHeaders {
 		errs = append(errs, x.setSecret(name, "", secret))

@@ -60,7 +60,7 @@ func launch(ctx context.Context, spec Spec, s wiring) (*running, error) {
 	cmd := exec.CommandContext(ctx, bwrap, args...)
 	// The values go by the environment, since anyone can read a command line.
 	cmd.Env = append([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/tmp", "LANG=C.UTF-8"}, spec.Env...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", s.in, s.out, s.err, append(s.extra, filter)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", s.in, s.out, s.err, slices.Concat(s.extra, []*os.File{filter})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return killTree(cmd.Process) }
 	cmd.WaitDelay = 5 * time.Second
