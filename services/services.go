@@ -18,6 +18,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/step"
 	"github.com/interlock-guard/interlock/services/audit"
+	"github.com/interlock-guard/interlock/services/console"
 	"github.com/interlock-guard/interlock/services/control"
 	"github.com/interlock-guard/interlock/services/gateway"
 	"github.com/interlock-guard/interlock/services/history"
@@ -43,6 +44,7 @@ var all = []service{
 	{"toolgate", toolgate.Start, toolgate.Judges},
 	{"redact", redact.Start, redact.Judges},
 	{"history", history.Start, history.Judges},
+	{"console", console.Start, nil},
 	{"gateway", gateway.Start, nil},
 }
 
@@ -98,7 +100,7 @@ func Run(ctx context.Context, cfg config.Config, names ...string) (_ *Process, e
 	}
 	p := &Process{}
 	var listener net.Listener
-	if cfg.Listen != "" || slices.Contains(names, "gateway") {
+	if cfg.Listen != "" || slices.Contains(names, "gateway") || slices.Contains(names, "console") {
 		listener, err = p.listen(cfg.Listen)
 	}
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 )
 
 type demoCmd struct {
-	Stay bool `help:"Keep running afterwards, to look around."`
+	Stay bool `help:"Keep running afterwards, with the console open and more traffic to look at."`
 }
 
 func (c demoCmd) Run(ctx context.Context) (err error) {
@@ -28,12 +28,21 @@ func (c demoCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer instance.Close()
-	if err := demo.Play(ctx, api.Client{URL: instance.URL, Key: instance.Local.AdminKey}, os.Stdout); err != nil {
+	stage, err := demo.Play(ctx, api.Client{URL: instance.URL, Key: instance.Local.AdminKey}, os.Stdout)
+	if err != nil {
 		return failure{err}
 	}
-	if c.Stay {
-		fmt.Printf("\nStill running at %s, until Ctrl-C. For other commands: export INTERLOCK_DATA=%s\n", instance.URL, cfg.Data)
-		<-ctx.Done()
+	if !c.Stay {
+		return nil
+	}
+	invitation, err := invite(ctx, instance, "/console/?tenant=shop&range=5m&live=1")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nStill running at %s, until Ctrl-C. For other commands: export INTERLOCK_DATA=%s\n", instance.URL, cfg.Data)
+	fmt.Printf("The switch is lifted, and scripted customers keep coming.\n%s", invitation)
+	if err := stage.Trade(); ctx.Err() == nil {
+		return err
 	}
 	return nil
 }

@@ -32,6 +32,7 @@ type commands struct {
 	Backup  backupCmd  `cmd:"" help:"Copy a stopped instance's data folder, keys included, into one file."`
 	Restore restoreCmd `cmd:"" help:"Make a new data folder from a backup."`
 
+	Console   consoleCmd   `cmd:"" help:"Print a link that signs in to the console once, as your key."`
 	Key       keyCmd       `cmd:"" help:"Create, list and revoke API keys."`
 	Policy    policyCmd    `cmd:"" help:"Check, test, apply and roll back policies."`
 	Approvals approvalsCmd `cmd:"" help:"List, show and answer approvals."`

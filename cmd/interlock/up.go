@@ -30,7 +30,11 @@ func (c upCmd) Run(ctx context.Context, cfg config.Config) error {
 		return err
 	}
 	defer instance.Close()
-	fmt.Printf("Interlock is ready at %s\nIts admin key and addresses are in %s\n", instance.URL, filepath.Join(cfg.Data, "local.json"))
+	invitation, err := invite(ctx, instance, "")
+	if err != nil && ctx.Err() == nil {
+		return err
+	}
+	fmt.Printf("Interlock is ready at %s\nIts admin key and addresses are in %s\n%s", instance.URL, filepath.Join(cfg.Data, "local.json"), invitation)
 	<-ctx.Done()
 	return nil
 }

@@ -27,7 +27,7 @@ type Config struct {
 	// Data is the folder of the embedded set-up.
 	Data string `env:"DATA"`
 	// Listen is the address of the HTTP API, and of health and metrics. Only a
-	// process with the gateway has one by default.
+	// process with the gateway or the console has one by default.
 	Listen string `env:"LISTEN"`
 	// Policy is the file that the control service starts with, or [BuiltInPolicy].
 	Policy string `env:"POLICY"`

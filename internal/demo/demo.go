@@ -39,7 +39,7 @@ type play struct {
 
 // Play tells the story on out, and returns the first outcome that is wrong. The
 // shop serves look-ups until ctx ends.
-func Play(ctx context.Context, admin api.Client, out io.Writer) error {
+func Play(ctx context.Context, admin api.Client, out io.Writer) (Stage, error) {
 	p := &play{ctx: ctx, out: out, shop: newShop(), admin: admin}
 	server := httptest.NewServer(p.shop.handler())
 	context.AfterFunc(ctx, server.Close)
@@ -48,7 +48,7 @@ func Play(ctx context.Context, admin api.Client, out io.Writer) error {
 	p.platform = &client.Client{URL: admin.URL, Key: p.key("support-backend", api.Platform).Key, Source: "demo"}
 	p.approver, p.responder = p.key("finance-desk", api.Approver), p.key("on-call", api.Responder)
 	p.story()
-	return p.err
+	return Stage{p}, p.err
 }
 
 func request[Req, Resp any](p *play, as api.Client, route api.Route[Req, Resp], req Req) (resp Resp) {

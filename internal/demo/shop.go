@@ -81,3 +81,9 @@ func (s *shop) counts() (refunds, cents, mails int) {
 	defer s.mu.Unlock()
 	return s.refunds, s.refunded, s.mails
 }
+
+func (s *shop) add(o order) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.orders[o.ID] = o
+}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+
+	"github.com/interlock-guard/interlock/internal/vault"
 )
 
 // The reasons to refuse a token. None quotes it.
@@ -33,6 +35,7 @@ type Config struct {
 
 // Identity is what a valid token says.
 type Identity struct {
+	Issuer  string
 	Subject string
 	Tenant  string
 	// Email is set if the issuer has verified one.
@@ -44,6 +47,11 @@ type Identity struct {
 	// Nonce is that of an ID token, for a sign-in to check.
 	Nonce     string
 	ExpiresAt time.Time
+}
+
+// KeyID stands where a key's id would. A new token is the same caller.
+func (id Identity) KeyID(root vault.Key) string {
+	return "oidc_" + root.Tenant(id.Tenant).Short("subject", id.Issuer, id.Subject)
 }
 
 // Verifier checks tokens. It asks the issuer nothing before the first one, so a
@@ -95,7 +103,7 @@ func (v *Verifier) Verify(ctx context.Context, raw string, audiences ...string) 
 		return Identity{}, ErrAudience
 	}
 	id := Identity{
-		Subject: token.Subject, Tenant: v.config.Tenant, Nonce: token.Nonce, ExpiresAt: token.Expiry,
+		Issuer: v.config.Issuer, Subject: token.Subject, Tenant: v.config.Tenant, Nonce: token.Nonce, ExpiresAt: token.Expiry,
 		Roles: list(claim(claims, v.config.RolesClaim)), Scopes: append(words(claims["scope"]), words(claims["scp"])...),
 	}
 	if id.Tenant == "" {

@@ -92,3 +92,12 @@ func fieldNamed(name string) (field, error) {
 	}
 	return field{}, api.Errorf(http.StatusBadRequest, "by takes these fields: %s", strings.Join(names, ", "))
 }
+
+// RolledUp reports whether the rollup keeps the field of a filter, so that a
+// count by it need not read the records.
+func RolledUp(name string) bool {
+	w := where{grain: time.Hour}
+	f, err := fieldNamed(name)
+	w.uses(f)
+	return err == nil && w.grain > 0
+}

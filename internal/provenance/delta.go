@@ -108,7 +108,7 @@ func (b *batch) delta(source string) Delta {
 	var d Delta
 	for id := range tableCount {
 		if b.compact(id); len(b.digests[id]) > 0 {
-			d = d.section(id, label(source), b.digests[id])
+			d = d.section(id, Label(source), b.digests[id])
 		}
 		if b.lost[id] {
 			d = d.section(id, signalLost, nil)
@@ -117,8 +117,8 @@ func (b *batch) delta(source string) Delta {
 	return d
 }
 
-// label makes a source's name short and plain, since it is shown to the model.
-func label(source string) string {
+// Label makes a source's name short and plain, since it is shown to the model.
+func Label(source string) string {
 	if len(source) > maxLabel {
 		source = strings.ToValidUTF8(source[:maxLabel], "")
 	}

@@ -63,7 +63,7 @@ func (m *mcpEdge) authenticate(w http.ResponseWriter, r *http.Request) (mcpCalle
 	}
 	return mcpCaller{confirms: slices.Contains(id.Scopes, confirmScope), Caller: api.Caller{
 		// A new token is the same caller, in the same session.
-		KeyID: "oidc_" + m.Vault.Root.Tenant(id.Tenant).Short("subject", m.Config.OIDC.Issuer, id.Subject),
+		KeyID: id.KeyID(m.Vault.Root),
 		Name:  cmp.Or(id.Client, "oidc"), Role: api.Agent, Tenant: id.Tenant, User: id.Subject,
 		UserRoles: slices.DeleteFunc(id.Roles, func(role string) bool { return strings.Contains(role, ",") }), // it would be read as two
 	}}, nil

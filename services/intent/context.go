@@ -37,7 +37,7 @@ func judgeContext(s *step.Step) error {
 		if s.Proceeds() && (source.Dropped == "" || s.Policy.Observes() && gone != events.CodeQuarantined) {
 			s.Change.Sources.Add(read, s.Session.Sources)
 			s.Change.Tainted, s.Change.Read = true, s.Change.Read.Max(policy.Sensitivity(item.Sensitivity))
-			s.Learn(s.Tracker().Untrusted(label(source), item.Text))
+			s.Learn(s.Tracker().Untrusted(source.Label(), item.Text))
 		}
 		s.Meta.Sources = append(s.Meta.Sources, source)
 	}
@@ -55,10 +55,8 @@ func admit(s *step.Step, item events.Item, source record.Source, path string) ev
 	if text.BlockedBy != "" {
 		return events.CodeSensitiveData
 	}
-	item.Text, item.Source, item.Trust = text.Text, label(source), "untrusted"
+	item.Text, item.Source, item.Trust = text.Text, source.Label(), "untrusted"
 	s.Verdict.Items = append(s.Verdict.Items, item)
 	s.Content.Items = append(s.Content.Items, events.Item{ID: source.ID, Kind: source.Kind, Text: text.Stored, Sensitivity: item.Sensitivity})
 	return ""
 }
-
-func label(source record.Source) string { return source.Kind + " " + source.ID }

@@ -134,7 +134,7 @@ func (r *result) screen() []byte {
 	r.Verdict.Result, r.Content.Result = []byte(content.Text), []byte(content.Stored)
 	if r.Proceeds() {
 		r.call.Earns = r.call.Earns && !r.Event.Edge.Relayed
-		source := r.tool.Name + " (action " + r.Meta.ActionID + ")"
+		source := r.Meta.ResultLabel()
 		r.Change.Tainted, r.Change.Read = true, r.Change.Read.Max(r.tool.Returns)
 		r.Learn(r.Tracker().Result(source, r.tool.Tool, r.call, r.Status == events.Succeeded, r.Result))
 	}
