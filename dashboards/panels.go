@@ -59,7 +59,7 @@ WHERE isFinite(micros) ORDER BY slot, name`,
 	},
 	{
 		ID: "rules", Title: "Refusals by rule", Kind: Ranking, filter: refusals, field: "rule",
-		About: "Steps denied or held. One with several rules counts under each.", Empty: noRefusal,
+		About: "Denied or held, under each of its rules.", Empty: noRefusal,
 		SQL: top("arrayJoin(arrayDistinct(rules))", isRefusal),
 	},
 	{
@@ -69,22 +69,22 @@ WHERE isFinite(micros) ORDER BY slot, name`,
 	},
 	{
 		ID: "agents", Title: "Refusals by agent", Kind: Ranking, filter: refusals, field: "agent",
-		About: "Steps denied or held, where the platform named the agent.", Empty: noRefusal,
+		About: "Denied or held, where an agent was named.", Empty: noRefusal,
 		SQL: top("agent_id", isRefusal),
 	},
 	{
 		ID: "reasons", Title: "Refusals by reason", Kind: Ranking, filter: refusals, field: "reason",
-		About: "Steps denied or held. One with several reasons counts under each.", Empty: noRefusal,
+		About: "Denied or held, under each of its reasons.", Empty: noRefusal,
 		SQL: top("arrayJoin(arrayDistinct(reasons))", isRefusal),
 	},
 	{
 		ID: "findings", Title: "Injection and data findings", Kind: Ranking, field: "finding",
-		About: "Steps in which a detector found something of each type.", Empty: "The detectors found nothing.",
+		About: "Steps with a finding of each type.", Empty: "The detectors found nothing.",
 		SQL: top("arrayJoin(findings)", isStep),
 	},
 	{
 		ID: "reviews", Title: "Marked by analysts", Kind: Ranking, filter: url.Values{"type": {"interlock.review.v1"}}, field: "rule",
-		About: "Verdicts by the last mark that each was given in this range. Unmarked ones are not guessed at.",
+		About: "Verdicts by their last mark in this range.",
 		Empty: "Open a record and mark its verdict, to learn how many are false positives.",
 		SQL: `
 SELECT name, count() AS value
@@ -102,12 +102,12 @@ var Usage = Dashboard{ID: "usage", Title: "Usage", Panels: []Panel{
 	},
 	{
 		ID: "observed", Title: "Let through in observe mode", Kind: Ranking, filter: url.Values{"would_decide": refusals["decision"]}, field: "reason",
-		About: "Steps that enforcing would have denied or held, by reason.", Empty: "No policy in observe mode let a refusal through.",
+		About: "What enforcing would have refused, by reason.", Empty: "No policy in observe mode let a refusal through.",
 		SQL: top("arrayJoin(arrayDistinct(reasons))", "would_decide IN ('deny', 'require_approval')"),
 	},
 	{
 		ID: "tokens", Title: "Tokens by model", Kind: Ranking, filter: steps, field: "model",
-		About: "Tokens in and out, as the platform reported them.", Empty: "No step named a model and its tokens.",
+		About: "In and out, as the platform reported them.", Empty: "No step named a model and its tokens.",
 		SQL: `
 SELECT model AS name, sum(tokens_in + tokens_out) AS value
 FROM $counts

@@ -122,7 +122,7 @@ function axes(box, chart) {
     {
       ...common,
       size: 24,
-      space: 72,
+      space: 56,
       grid: { show: false },
       values: (_plot, ticks, _axis, _space, step) => ticks.map((t) => tick(t, step)),
     },
