@@ -89,6 +89,7 @@ tools:
   own_contact: {effect: read, risk: low, trusted_results: [email]}
   pay: {effect: write, risk: low, budget: {max: 2, per: user, window: 1h}}
   ask: {effect: write, risk: medium}
+  code: {effect: read, risk: low, run: {sandbox: {command: [date]}}}
 `))
 	key, ctx := tn.mcpKey("ana"), t.Context()
 	relay, direct := mcpguard.Relay{Client: key}, mcpOverHTTP(t, key, "shop", mcpOptions{})
@@ -116,6 +117,8 @@ tools:
 	direct.call("contact").ok()
 	direct.call("mail", "to", "li@kite.example").ok()
 	v, _ := call("contact", `{}`, nil)
+	v.denied(events.CodeUnknownTool)
+	v, _ = call("code", `{}`, nil)
 	v.denied(events.CodeUnknownTool)
 
 	// A failure that frees a write or its budget.

@@ -46,12 +46,15 @@ tools:
 	contains(t, spelled(t, image.StructuredContent), "iVBORwD//g==")
 	contains(t, spelled(t, image.Meta), `"unchecked":["image"]`)
 
+	huge := putFile(t, dir+"/huge.txt", strings.Repeat("a line\n", 9<<20/7))
+	c.call("read_text_file", "path", huge).fails("too large")
+
 	c.call("move_file", "source", notes, "destination", dir+"/moved").fails("role")
 	c.call("create_directory", "path", dir+"/new").fails("unknown_tool")
 	write := func() mcpResult { return c.call("write_file", "path", dir+"/out.txt", "content", "hello") }
 	approval := write().pending()
 	equal(t, write().pending(), approval)
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
+	if entries, _ := os.ReadDir(dir); len(entries) != 3 {
 		t.Fatalf("the folder holds %v", entries)
 	}
 	tn.approveID(approval)

@@ -151,13 +151,12 @@ func (r mcpResult) ok(parts ...string) mcpResult {
 	return r
 }
 
-func (r mcpResult) fails(parts ...string) mcpResult {
+func (r mcpResult) fails(parts ...string) {
 	r.t.Helper()
 	if !r.IsError {
 		r.t.Fatalf("the call went through: %s", r.text)
 	}
 	contains(r.t, r.text, parts...)
-	return r
 }
 
 // pending gives the id of the approval that the call waits for.

@@ -77,7 +77,6 @@ type failure struct{ error }
 const heapFloor = 32 << 20
 
 func main() {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 	engine.RunChild()
 	err := run(os.Args[1:])
 	if err == nil {
@@ -91,6 +90,8 @@ func main() {
 }
 
 func run(args []string) error {
+	floor := make([]byte, heapFloor)
+	defer runtime.KeepAlive(floor)
 	parser := kong.Must(&commands{}, kong.Name("interlock"), kong.Description("A security pipeline for LLM agents."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"services": strings.Join(services.Names(), ", ")})

@@ -106,7 +106,7 @@ func (c mcpCmd) Run(ctx context.Context, cfg config.Config) error {
 	}
 	_ = guard.Server.Run(serving, &mcp.StdioTransport{}) // it ends when the client has gone
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // a signal is no failure
+		return nil // a signal is no failure
 	}
 	return context.Cause(serving)
 }

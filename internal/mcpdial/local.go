@@ -151,7 +151,7 @@ func (l *Launch) Start(ctx context.Context, stderr io.Writer) (*mcpguard.Upstrea
 	if err != nil {
 		return nil, err
 	}
-	upstream, err := mcpguard.Connect(ctx, &mcp.IOTransport{Reader: readCloser{process.Stdout, process}, Writer: process.Stdin})
+	upstream, err := mcpguard.Connect(ctx, &mcp.IOTransport{Reader: readCloser{process.Stdout, process}, Writer: process.Stdin, MaxLineLength: maxAnswer})
 	if err != nil {
 		return nil, errors.Join(err, process.Close())
 	}

@@ -39,7 +39,7 @@ func findProgram(command []string) (*program, error) {
 			return nil, err
 		}
 		p.script, err = filepath.EvalSymlinks(binary)
-		p.start = append(line, p.script)
+		p.start = slices.Concat(line, []string{p.script})
 		return p, err
 	}
 	if !interpreter.MatchString(filepath.Base(binary)) {
@@ -138,7 +138,13 @@ func (p *program) needs() []string {
 	if installed, _, ok := strings.Cut(p.script, "/node_modules/"); ok {
 		paths = append(paths, installed+"/node_modules")
 	} else if root := packageOf(p.script); root != "" {
-		paths = append(paths, p.script, filepath.Join(root, "package.json"), filepath.Join(root, "node_modules"))
+		paths = append(paths, p.script)
+		for _, name := range []string{"package.json", "node_modules"} {
+			// A server that may write there could have left a link to anywhere.
+			if info, err := os.Lstat(filepath.Join(root, name)); err == nil && info.Mode()&os.ModeSymlink == 0 {
+				paths = append(paths, filepath.Join(root, name))
+			}
+		}
 		if built := filepath.Dir(p.script); built != root {
 			paths = append(paths, built)
 		}

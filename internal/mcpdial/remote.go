@@ -18,8 +18,8 @@ import (
 	"github.com/interlock-guard/interlock/internal/policy"
 )
 
-// maxAnswer bounds one answer of a remote server, or one stream of its notices.
-const maxAnswer = 32 << 20
+// maxAnswer bounds one answer of a server, or one stream of its notices.
+const maxAnswer = 64 << 20
 
 // Note is told where the gateway went, or was not let go, for its token. It may be nil.
 type Note func(context.Context, []egress.Visit) error

@@ -47,7 +47,7 @@ func (g *Guard) call(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallTool
 	case reportErr != nil:
 		return failure(withheld+"\n"+unavailable(reportErr).Error(), nil), nil
 	case err != nil:
-		return failure(withheld+"\nIt is too large or malformed.", metaOf(v)), nil
+		return failure(withheld+"\nIt is too large or malformed.", metaOf(v)), nil //nolint:nilerr // the model is told in the result
 	}
 	return failure(explain(withheld, v), metaOf(v)), nil
 }

@@ -110,7 +110,11 @@ func (p *parts) rebuild(screened []byte) (*mcp.CallToolResult, error) {
 		return nil, errors.New("the verdict has no result")
 	}
 	list := []jsontext.Value{screened}
-	if count > 1 && (json.Unmarshal(screened, &list) != nil || len(list) != count) {
+	if count > 1 {
+		list = nil
+		_ = json.Unmarshal(screened, &list) // what is no list has no parts
+	}
+	if len(list) != count {
 		// The policy's expose key has left too little of the shape.
 		return &mcp.CallToolResult{IsError: p.result.IsError, Content: []mcp.Content{&mcp.TextContent{Text: string(screened)}}}, nil
 	}

@@ -56,6 +56,9 @@ func (g *mcpGate) nameIn(p *policy.Policy, offered string) string {
 // like it. A relay never stands for a server of the gateway's: it could claim to
 // have called a tool that a sequence asks for.
 func (g *mcpGate) provides(p *policy.Policy, tool *policy.Tool) bool {
+	if tool.Run != nil {
+		return false // the tool gate runs it
+	}
 	if !g.relayed {
 		return tool.Server == g.origin.Server
 	}
