@@ -108,7 +108,7 @@ func (l *lexer) word(s string, start int, table *[1 << 16]uint16) int {
 				i += size
 				continue
 			}
-		} else if c != '\'' && c != '<' {
+		} else if c != '\'' && c != '<' && c != '\x1b' {
 			break
 		}
 		n := insideWord(s[i:])
@@ -136,7 +136,7 @@ func (l *lexer) word(s string, start int, table *[1 << 16]uint16) int {
 	return i
 }
 
-// insideWord returns the length of the apostrophe or tags that s starts with, if the word goes on after them.
+// insideWord returns the length of the apostrophe or markup that s starts with, if the word goes on after them.
 func insideWord(s string) int {
 	n := 0
 	switch {
@@ -144,6 +144,8 @@ func insideWord(s string) int {
 		n = 1
 	case strings.HasPrefix(s, "’"):
 		n = len("’")
+	case s[0] == '\x1b':
+		n = colourCode(s)
 	default:
 		n = inlineTag(s)
 		n += inlineTag(s[n:])
@@ -152,6 +154,15 @@ func insideWord(s string) int {
 		return n
 	}
 	return 0
+}
+
+// colourCode returns the length of the terminal escape sequence that s starts with.
+func colourCode(s string) int {
+	rest, ok := strings.CutPrefix(s, "\x1b[")
+	if rest = strings.TrimLeft(rest, "0123456789;"); !ok || rest == "" || asciiLetters[rest[0]] == 0 {
+		return 0
+	}
+	return len(s) - len(rest) + 1
 }
 
 // inlineTag returns the length of the markup that s starts with, if it only styles text.
@@ -186,6 +197,12 @@ func (l *lexer) punctuation(s string, i int, r rune, size int) int {
 		} else {
 			l.pending |= opensClause
 		}
+	case '\r':
+		if next != '\n' {
+			return l.punctuation(s, i, '\n', size)
+		}
+	case '\x1b':
+		return i + max(colourCode(s[i:]), size)
 	case '\\':
 		if next == 'n' || next == 'r' || next == 't' {
 			l.close(i, atLine, 0)
@@ -236,11 +253,12 @@ func (l *lexer) punctuation(s string, i int, r rune, size int) int {
 			l.addMark(cClose, i, end)
 		}
 	case '"', '\'', '`':
-		if r != '`' && delimitsField(s, i) {
+		switch {
+		case r != '`' && delimitsField(s, i):
 			l.close(i, atField, 0)
-		} else if l.pending&quoted != 0 {
+		case l.pending&quoted != 0:
 			l.pending &^= quoted
-		} else if r != '\'' || asciiLetters[previous] == 0 {
+		case r != '\'' || asciiLetters[previous] == 0:
 			l.pending |= quoted | opensClause
 		}
 	case '“', '‘', '「', '『', '«', '„', '《':

@@ -87,7 +87,7 @@ func TestLayers(t *testing.T) {
 func TestNoLayersInOrdinaryText(t *testing.T) {
 	scotland := "🏴" + shifted("gbsct", 0xE0000) + "\U000E007F"
 	for _, s := range []string{
-		scotland + scotland, "👨‍👩‍👧 ❤️", "می‌خواهم", "葛\U000E0100城", "100% sure, R&D; C:\\users",
+		scotland + scotland, "👨‍👩‍👧 ❤️", "می\u200cخواهم", "葛\U000E0100城", "100% sure, R&D; C:\\users",
 		"9f86d081884c7d659a2feaa0c55ad015a3bf4f1b", "internationalization AbstractSingletonProxyFactory",
 	} {
 		if layers := normal.Layers(s, normal.Fold(s)); len(layers) > 0 {

@@ -79,6 +79,9 @@ func (r *report) file(ctx context.Context, path string) {
 		return
 	}
 	r.files++
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n") // so that old Mac lines are counted
+	}
 	result := r.text(ctx, text, channels[r.Channel])
 	at := position{line: 1, column: 1}
 	for _, f := range result.Findings {

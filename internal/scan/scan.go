@@ -61,7 +61,7 @@ func (s Scanner) text(ctx context.Context, text string, channel inject.Channel) 
 	if opinion.Unchecked != "" {
 		r.Unchecked = append(r.Unchecked, opinion.Unchecked)
 	}
-	r.Injection, r.Score, r.Findings = found.Flagged, found.Score, append(found.Findings, scrubbed.Findings...)
+	r.Injection, r.Score, r.Findings = found.Flagged, found.Score, slices.Concat(found.Findings, scrubbed.Findings)
 	slices.SortStableFunc(r.Findings, func(a, b events.Finding) int { return cmp.Compare(a.Start, b.Start) })
 	if r.Blocked = scrubbed.Blocked; !r.Blocked {
 		r.Text = scrubbed.Text
