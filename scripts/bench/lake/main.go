@@ -78,6 +78,7 @@ func run(ctx context.Context, records, backlog int) error {
 	}
 	cfg := config.Defaults()
 	cfg.Data, cfg.ClickHouseURL = dir, e.URL()
+	cfg.KeepLow, cfg.KeepMedium, cfg.KeepHigh = 0, 0, 0 // the traffic is backdated, and would expire mid-run
 	n, err := node.Open(ctx, cfg, b, "audit")
 	if err != nil {
 		return err
