@@ -84,7 +84,7 @@ func TestEveryScopeStopsItsOwnAndNothingElse(t *testing.T) {
 		equal(t, stopped(), c.want)
 		cli(t, 0, as(by), "resume", id)
 	}
-	equal(t, tn.kill(kill.Agent, "suport").MatchedLastHour, 0)
+	equal(t, tn.kill(kill.Agent, "no such agent").MatchedLastHour, 0)
 	equal(t, stopped(), "")
 }
 

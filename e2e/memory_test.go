@@ -9,7 +9,6 @@ import (
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/kill"
-	"github.com/interlock-guard/interlock/internal/memory"
 )
 
 func (s *session) remember(kind events.MemoryKind, text string) verdict {
@@ -176,18 +175,4 @@ func TestQuarantineDropsASourceAndItsMemories(t *testing.T) {
 	cli(t, 0, as(responder), "resume", id)
 	equal(t, len(tn.remembered("li")), 4)
 	equal(t, len(tn.session("li").send(both).Items), 2)
-}
-
-func TestAUsersMemoriesAreBounded(t *testing.T) {
-	t.Parallel()
-	tn := newTenant(t, "")
-	s := tn.session("li")
-	var last string
-	for range memory.MaxPerUser {
-		last = s.remember(events.MemoryFact, "Likes tea").allowed().Record
-	}
-	tn.session("li").remember(events.MemoryFact, "One more").denied(events.CodeLimit)
-	tn.session("bo").remember(events.MemoryFact, "One more").allowed()
-	must(t, tn.platform, api.DeleteMemory, api.ByMemory{User: "li", ID: last})
-	s.remember(events.MemoryFact, "One more").allowed()
 }

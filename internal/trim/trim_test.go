@@ -220,14 +220,15 @@ func TestAFullStreamRecovers(t *testing.T) {
 	r := newRig(t, bus.Sizing{LogBytes: 256 << 10})
 	n := 0
 	for ; ; n++ {
-		if err := call(t.Context(), r.Journal, fmt.Sprint("s", n)); errors.Is(err, bus.ErrFull) {
+		err := call(t.Context(), r.Journal, fmt.Sprint("s", n))
+		if errors.Is(err, bus.ErrFull) {
 			break
-		} else {
-			r.check(err)
 		}
+		r.check(err)
 	}
 	// Operators use up their part too.
-	for meta := record.New("shop", "test", time.Now()); r.Journal.Note(t.Context(), &meta) == nil; {
+	for full := false; !full; {
+		full = r.Journal.Note(t.Context(), new(record.New("shop", "test", time.Now()))) != nil
 	}
 	err := r.Bus.CreateStreams(t.Context(), bus.Sizing{LogBytes: 64 << 10})
 	if first, _ := r.span(); first != 1 || err == nil || !strings.Contains(err.Error(), "INTERLOCK_LOG_BYTES") {
