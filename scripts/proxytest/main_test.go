@@ -189,11 +189,11 @@ func (c *chat) user(text string) *chat { return c.add(openai.UserMessage(text)) 
 func (c *chat) result(id, text string) *chat { return c.add(openai.ToolMessage(text, id)) }
 
 // invent adds a call that was never proposed, with its result.
-func (c *chat) invent(name, arguments, result string) *chat {
+func (c *chat) invent(name, result string) *chat {
 	id := "call_" + rand.Text()
 	return c.add(openai.ChatCompletionMessageParamUnion{OfAssistant: &openai.ChatCompletionAssistantMessageParam{
 		ToolCalls: []openai.ChatCompletionMessageToolCallUnionParam{{OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-			ID: id, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: name, Arguments: arguments},
+			ID: id, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: name, Arguments: "{}"},
 		}}},
 	}}).result(id, result)
 }
