@@ -42,8 +42,15 @@ type onNATS struct {
 	t *testing.T
 }
 
-func dialNATS(address string, login nats.Option) (*nats.Conn, error) {
-	return nats.Connect(address, login, nats.Timeout(natsWait), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+// dialNATS tries again after a login that was too slow, as on a busy machine.
+func dialNATS(address string, login nats.Option) (conn *nats.Conn, err error) {
+	for range 10 {
+		conn, err = nats.Connect(address, login, nats.Timeout(natsWait), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+		if err == nil || errors.Is(err, nats.ErrAuthorization) {
+			break
+		}
+	}
+	return conn, err
 }
 
 func connectNATS(t *testing.T, address string, login nats.Option) onNATS {

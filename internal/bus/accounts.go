@@ -101,7 +101,9 @@ func (l Login) Issuer() (key nkeys.KeyPair, public string) {
 // ServerConfig is what a NATS server's file needs to hold the services and this
 // many seats. The embedded server reads the same text.
 func ServerConfig(l Login, seats int) (string, error) {
-	hash, err := bcrypt.GenerateFromPassword([]byte(l.Password), bcrypt.DefaultCost)
+	// A slow hash would add nothing beside the issuer, and on a busy server a
+	// login that takes two seconds fails.
+	hash, err := bcrypt.GenerateFromPassword([]byte(l.Password), bcrypt.MinCost)
 	if err != nil {
 		return "", fmt.Errorf("the NATS password: %w", err)
 	}
