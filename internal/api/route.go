@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -68,6 +69,9 @@ type Spec struct {
 	Roles []Role
 	// InstanceOnly keeps it for the instance's admin.
 	InstanceOnly bool
+
+	// Request and Response describe the route. A stream has no Response.
+	Request, Response reflect.Type
 }
 
 // Permits reports whether the caller may use the route.
@@ -98,11 +102,15 @@ var specs []Spec
 func Specs() []Spec { return specs }
 
 func route[Req, Resp any](s Spec) Route[Req, Resp] {
-	specs = append(specs, s)
-	return Route[Req, Resp]{s}
+	s.Response = reflect.TypeFor[Resp]()
+	return Route[Req, Resp](stream[Req](s))
 }
 
-func stream[Req any](s Spec) Stream[Req] { return Stream[Req](route[Req, None](s)) }
+func stream[Req any](s Spec) Stream[Req] {
+	s.Request = reflect.TypeFor[Req]()
+	specs = append(specs, s)
+	return Stream[Req]{s}
+}
 
 // Errorf makes an error whose words reach the caller. Those of any other error
 // only reach the log.
