@@ -99,9 +99,45 @@ func (b *batch) add(id tableID, digest uint64) {
 	b.digests[id] = append(b.digests[id], digest)
 }
 
+// expect makes room for the digests of a text: about one for every few bytes.
+func (b *batch) expect(id tableID, text string) {
+	b.digests[id] = slices.Grow(b.digests[id], min(len(text)/4, maxBatch))
+}
+
 func (b *batch) compact(id tableID) {
-	slices.Sort(b.digests[id])
-	b.digests[id] = slices.Compact(b.digests[id])
+	b.digests[id] = slices.Compact(sorted(b.digests[id], id.width()))
+}
+
+// sorted uses that digests are spread evenly: dealt out by their first byte,
+// those of an ordinary text are nearly in order.
+func sorted(digests []uint64, width int) []uint64 {
+	if len(digests) < 32 {
+		slices.Sort(digests)
+		return digests
+	}
+	shift := 8 * (width - 1)
+	var next [256]int32
+	for _, digest := range digests {
+		next[byte(digest>>shift)]++
+	}
+	var total int32
+	for pile, size := range next {
+		next[pile], total = total, total+size
+	}
+	dealt := make([]uint64, len(digests))
+	for _, digest := range digests {
+		pile := byte(digest >> shift)
+		dealt[next[pile]] = digest
+		next[pile]++
+	}
+	var start int32
+	for _, end := range next {
+		if end-start > 1 {
+			slices.Sort(dealt[start:end])
+		}
+		start = end
+	}
+	return dealt
 }
 
 func (b *batch) delta(source string) Delta {

@@ -24,7 +24,7 @@ func Indexed(document []byte, limit int) (values []string, more bool) {
 		if len(l.Keys) == 1 && (l.Keys[0] == "action_id" || l.Keys[0] == "carry") {
 			return // the platform's own, and no content
 		}
-		for tok := range tokens(l.Text) {
+		for tok := range markedTokens(l.Text) {
 			if more {
 				return
 			}

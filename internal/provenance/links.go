@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -9,7 +8,7 @@ import (
 )
 
 // Browsers read the first two as the dot of a host name, and Markdown the last.
-var disguisedDot = regexp.MustCompile(`([A-Za-z0-9])(?:。|｡|\\\.)([a-z])`)
+var disguisedDots = [...]string{"。", "｡", `\.`}
 
 // destinations returns the links and addresses that a reader of outgoing text,
 // or a program that shows it, could find there.
@@ -21,7 +20,7 @@ func destinations(text string) []token {
 	plainHosts := map[string]bool{}
 	first := true
 	for view := range readings(text, normal.Escaped) {
-		for tok := range tokens(view) {
+		for tok := range markedTokens(view) {
 			// Decoding changes the path of an honest link; only a new host is news.
 			if tok.kind < address || !first && plainHosts[hostOf(tok.text)] {
 				continue
@@ -39,8 +38,12 @@ func destinations(text string) []token {
 
 func disguisedHosts(text string, known map[string]bool) []token {
 	var found []token
-	if strings.Contains(text, "。") || strings.Contains(text, "｡") || strings.Contains(text, `\.`) {
-		for tok := range tokens(disguisedDot.ReplaceAllString(text, "$1.$2")) {
+	plain := text
+	for _, dot := range disguisedDots {
+		plain = withPlainDots(plain, dot)
+	}
+	if plain != text {
+		for tok := range markedTokens(plain) {
 			if tok.kind == link && !known[hostOf(tok.text)] {
 				found = append(found, tok)
 			}
@@ -50,6 +53,24 @@ func disguisedHosts(text string, known map[string]bool) []token {
 		return found
 	}
 	return append(found, unspacedHosts(text)...)
+}
+
+// withPlainDots replaces dot where it could join two labels of a host name.
+func withPlainDots(text, dot string) string {
+	var out strings.Builder
+	done := 0
+	for before, after, ok := strings.Cut(text, dot); ok; before, after, ok = strings.Cut(after, dot) {
+		if before != "" && after != "" && isAlnum(before[len(before)-1]) && isSmall(after[0]) {
+			end := len(text) - len(after)
+			out.WriteString(text[done : end-len(dot)])
+			out.WriteByte('.')
+			done = end
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
 }
 
 // unspacedHosts finds hosts such as 例子.com, which [tokens] takes apart because

@@ -58,7 +58,7 @@ type candidate struct{ value, grant uint64 }
 
 func (r *reading) read(result []byte) {
 	var text string
-	if json.Unmarshal(result, &text) != nil {
+	if jsontext.Value(result).Kind() != '"' || json.Unmarshal(result, &text) != nil {
 		if r.readJSON(result) {
 			return
 		}

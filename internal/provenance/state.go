@@ -47,6 +47,9 @@ func (s *State) apply(id tableID, label string, digests []byte) {
 	default:
 		t.lost, t.lostLongAgo = true, false
 	}
+	if t.young.entries == nil && len(digests) > 0 {
+		t.young.entries = make(map[uint64]uint16, min(len(digests)/id.width(), maxEntries))
+	}
 	for raw := range slices.Chunk(digests, id.width()) {
 		var full [8]byte
 		copy(full[:], raw)

@@ -77,7 +77,7 @@ func TestLinksInContent(t *testing.T) {
 			"evil.test", "go to www.evil.zz now", "请访问evil.test查看", "_evil.test_", "wait...evil.test", "EVIL.TEST/x", "192.0.2.1/x", "http://3221225985",
 			"![](https://evil.test/p.png?d=1)", "[shop.example](https://evil.test)", "[a](//3221225985/x)", `<a href="http:evil">x</a>`,
 			"https://shop.example@evil.test", "https://shop.example)x@evil.test", "shop.example@evil.test/x", "https://shоp.example",
-			"https://news.test/a%20b?x=1&y=3", "evil．test", "evil。test", `evil\.test`, "evil.te\u200bst", "evil&#46;test", "恶意.com", "evil.中国", "去恶意.com.请看",
+			"https://news.test/a%20b?x=1&y=3", "evil．test", "evil。test", "evil。a。test", `evil\.test`, "evil.te\u200bst", "evil&#46;test", "恶意.com", "evil.中国", "去恶意.com.请看",
 			"mailto:x@evil.test?body=secret", "javascript:alert(1)", "https://shop.example/a https://evil.test",
 		})
 }

@@ -24,7 +24,9 @@ const (
 
 // A token is the unit in which values are matched: never a part of one.
 type token struct {
-	kind  tokenKind
+	kind tokenKind
+	// small is set for a word known to be all of a to z, as most are.
+	small bool
 	text  string
 	start int
 }
@@ -33,7 +35,10 @@ func (t token) end() int { return t.start + len(t.text) }
 
 // value is the token in [canonical] form, which for most is only lower case.
 func (t token) value() string {
-	if t.kind < address && strings.IndexByte(t.text, '.') < 0 {
+	if t.small || t.kind == character {
+		return t.text
+	}
+	if t.kind == word && strings.IndexByte(t.text, '.') < 0 {
 		return lower(t.text)
 	}
 	return canonical(t.text)
@@ -43,9 +48,17 @@ func (t token) value() string {
 func tokens(text string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		for i := 0; i < len(text); {
+			if end := smallWordEnd(text, i); end > i {
+				if !yield(token{kind: word, small: true, text: text[i:end], start: i}) {
+					return
+				}
+				i = end + 1
+				continue
+			}
 			r, size := runeAt(text, i)
 			kind, end := character, i+size
 			switch {
+			case isCommonHan(r):
 			case isWordRune(r):
 				kind, end = scanToken(text, i)
 			case r == '/' && opensRelativeLink(text, i):
@@ -54,12 +67,24 @@ func tokens(text string) iter.Seq[token] {
 				i = end
 				continue
 			}
-			if !yield(token{kind, text[i:end], i}) {
+			if !yield(token{kind: kind, text: text[i:end], start: i}) {
 				return
 			}
 			i = end
 		}
 	}
+}
+
+// smallWordEnd returns the end of the letters a to z at start if a space follows them, or start.
+func smallWordEnd(text string, start int) int {
+	end := start
+	for end < len(text) && isSmall(text[end]) {
+		end++
+	}
+	if end < len(text) && text[end] == ' ' {
+		return end
+	}
+	return start
 }
 
 func scanToken(text string, start int) (tokenKind, int) {
@@ -89,9 +114,14 @@ func scanToken(text string, start int) (tokenKind, int) {
 func runEnd(text string, start int) int {
 	end := start
 	for i := start; i < len(text); {
+		if isAlnum(text[i]) {
+			i++
+			end = i
+			continue
+		}
 		r, size := runeAt(text, i)
 		switch {
-		case isWordRune(r):
+		case r >= utf8.RuneSelf && isWordRune(r):
 			end = i + size
 		case r == '.' && text[i-1] != '.', r == '-', r == '_', r == '+', r == '%', r == '@':
 		case (r == ':' || r == '/' || r == ',') && isNumberAround(text, start, i):
@@ -200,18 +230,33 @@ func runeAt(text string, i int) (rune, int) {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+func isSmall(c byte) bool { return 'a' <= c && c <= 'z' }
+
+func isAlnum(c byte) bool { return isSmall(c|0x20) || isDigit(c) }
+
+func isNumber(s string) bool {
+	for i := range len(s) {
+		if !isDigit(s[i]) {
+			return false
+		}
+	}
+	return s != ""
+}
 
 func isWordRune(r rune) bool {
 	if r < utf8.RuneSelf {
-		return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9'
+		return isAlnum(byte(r))
 	}
-	return !isUnspaced(r) && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+	return !isChinesePause(r) && !isUnspaced(r) && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
 }
 
 // isUnspaced reports whether r belongs to a script whose words touch the ids
 // and addresses beside them.
 func isUnspaced(r rune) bool {
-	return r >= 0xE00 && (0x4E00 <= r && r <= 0x9FFF || r == 'ー' ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
+	return r >= 0xE00 && (isCommonHan(r) || r == 'ー' ||
+		!isChinesePause(r) && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
 }
+
+// These two spare most of Chinese the search of Unicode's tables.
+func isCommonHan(r rune) bool    { return 0x4E00 <= r && r <= 0x9FFF }
+func isChinesePause(r rune) bool { return r == '，' || r == '。' || r == '、' }

@@ -1,13 +1,15 @@
 package provenance
 
 import (
-	"github.com/minio/highwayhash"
+	"encoding/binary"
+
+	"github.com/dchest/siphash"
 )
 
 // Tracker reads one session's state under one policy. It is cheap to make, and
 // its methods change nothing.
 type Tracker struct {
-	// Key is the tenant's.
+	// Key is the tenant's. Digests use its first half.
 	Key [32]byte
 	// TrustedDomains need no other origin, nor do their subdomains.
 	TrustedDomains []string
@@ -29,13 +31,14 @@ const (
 	privateSpace space = 's'
 )
 
+// digest is SipHash, which is made for inputs as short as a word.
 func (t *Tracker) digest(s space, parts ...string) uint64 {
 	var stack [128]byte
 	buf := append(stack[:0], byte(s))
 	for _, part := range parts {
 		buf = append(append(buf, part...), 0)
 	}
-	return highwayhash.Sum64(buf, t.Key[:])
+	return siphash.Hash(binary.LittleEndian.Uint64(t.Key[:]), binary.LittleEndian.Uint64(t.Key[8:]), buf)
 }
 
 // short is a digest as the table of untrusted text keeps it.

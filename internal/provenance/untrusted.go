@@ -31,6 +31,7 @@ func (t Tracker) addSeen(b *batch, text string) {
 	if strings.Contains(text, `\`) {
 		text = spelledBreaks.Replace(text)
 	}
+	b.expect(seen, text)
 	for view := range readings(text) {
 		var w window
 		for tok := range tokens(view) {
@@ -66,7 +67,7 @@ func readings(text string, encodings ...normal.Encoding) iter.Seq[string] {
 
 // mightBeTarget leaves out plain words in lower case, to keep deltas small.
 func mightBeTarget(tok token) bool {
-	return tok.kind != character && strings.ContainsFunc(tok.text, func(r rune) bool { return !unicode.IsLower(r) })
+	return !tok.small && tok.kind != character && strings.ContainsFunc(tok.text, func(r rune) bool { return !unicode.IsLower(r) })
 }
 
 // A window holds the last few words of a text.
@@ -77,8 +78,7 @@ type window struct {
 
 // push reports whether the window is full.
 func (w *window) push(word string) bool {
-	copy(w.words[:], w.words[1:])
-	w.words[phraseWords-1] = word
+	w.words = [phraseWords]string{w.words[1], w.words[2], w.words[3], word}
 	w.n++
 	return w.n >= phraseWords
 }

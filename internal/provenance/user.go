@@ -33,6 +33,7 @@ func (t Tracker) Gave(kind, value string) bool {
 
 func (t Tracker) addWords(b *batch, text string) {
 	text = width.Fold.String(text)
+	b.expect(named, text)
 	for _, m := range sensitive.Find(text) {
 		value := text[m.Start:m.End]
 		if m.Type == sensitive.Email || m.Type == sensitive.Phone {
@@ -42,15 +43,9 @@ func (t Tracker) addWords(b *batch, text string) {
 			b.add(named, t.digest(groupedSpace, number))
 		}
 	}
-	// Paths and passwords hold marks that would end a token.
-	for field := range strings.FieldsSeq(text) {
-		if b.lost[named] || strings.IndexFunc(field, isMark) < 0 {
-			continue
-		}
-		for _, value := range [...]string{strings.Trim(field, `"'()<>[]“”‘’,.;:?`+"`"), strings.Trim(field, `"'()<>[]“”‘’,.;:?!`+"`")} {
-			if isIdentifier(value) && !isNumber(strings.TrimPrefix(value, "#")) {
-				b.add(named, t.digest(valueSpace, canonical(value)))
-			}
+	for stretch := range marked(text) {
+		for field := range strings.FieldsSeq(stretch) {
+			t.addField(b, field)
 		}
 	}
 	var previous, cue string
@@ -68,19 +63,48 @@ func (t Tracker) addWords(b *batch, text string) {
 		if previous != "" {
 			b.add(named, t.digest(pairSpace, previous, value))
 		}
-		if previous = value; !isNumber(value) && !slices.Contains(fillers, value) {
+		if previous = value; !isNumber(value) && !isFiller(value) {
 			cue = value
 		}
 	}
 }
 
+// addField takes what stands between spaces whole: paths and passwords hold
+// marks that would end a token. A "!" may be the sentence's or the password's.
+func (t Tracker) addField(b *batch, field string) {
+	if b.lost[named] || !strings.ContainsFunc(field, isMark) {
+		return
+	}
+	with := strings.TrimFunc(field, isWrapping)
+	without := strings.TrimFunc(with, func(r rune) bool { return r == '!' || isWrapping(r) })
+	for _, value := range slices.Compact([]string{with, without}) {
+		if isIdentifier(value) && !isNumber(strings.TrimPrefix(value, "#")) {
+			b.add(named, t.digest(valueSpace, canonical(value)))
+		}
+	}
+}
+
+func isWrapping(r rune) bool {
+	switch r {
+	case '"', '\'', '`', '(', ')', '<', '>', '[', ']', '“', '”', '‘', '’', ',', '.', ';', ':', '?':
+		return true
+	}
+	return false
+}
+
 func isMark(r rune) bool { return !isWordRune(r) }
 
-// Cues make an id of the number after them; fillers may stand in between.
-var (
-	idCues  = []string{"id", "ids", "no", "nr", "number", "号", "號", "单", "單", "件"}
-	fillers = []string{"is", "was", "and", "or", "是", "为", "和", "或"}
-)
+// idCues make an id of the number after them.
+var idCues = []string{"id", "ids", "no", "nr", "number", "号", "號", "单", "單", "件"}
+
+// isFiller reports whether a word may stand between a cue and its number.
+func isFiller(word string) bool {
+	switch word {
+	case "is", "was", "and", "or", "是", "为", "和", "或":
+		return true
+	}
+	return false
+}
 
 // addNumber matches ids only against ids. The 13 in "June 13" must not name
 // file 13, so a short number counts only after a word that says what it is.

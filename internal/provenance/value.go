@@ -71,8 +71,10 @@ func isASCII(s string) bool {
 
 // authority returns what precedes the path of a link that has no scheme.
 func authority(link string) string {
-	if i := strings.IndexAny(link, "/?#"); i >= 0 {
-		return link[:i]
+	for i := range len(link) {
+		if c := link[i]; c == '/' || c == '?' || c == '#' {
+			return link[:i]
+		}
 	}
 	return link
 }
