@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/interlock-guard/interlock/internal/normal"
@@ -19,7 +18,7 @@ type leaf = normal.String
 
 // walkJSON visits the leaves of data, if it is JSON that can be read only one way.
 func walkJSON(data []byte, visit func(leaf)) bool {
-	return jsontext.Value(data).IsValid() && normal.Strings(data, func(l leaf) {
+	return normal.StrictStrings(data, func(l leaf) {
 		if l.Number {
 			l.Text = wholeNumber(l.Text)
 		}

@@ -69,7 +69,7 @@ func (s *scanner) fieldOf(name string, r reading) field {
 
 // gluedCue knows names that are written as one word, such as PGPASSWORD.
 func gluedCue(name string) cue {
-	if len(name) < len("apikey") {
+	if len(name) < len("apikey") || !mayEndGluedCue(name[len(name)-2:]) {
 		return noCue
 	}
 	for _, ending := range [...]string{"password", "passwd", "secret", "apikey", "token", "accesskey", "secretkey", "privatekey"} {
@@ -84,6 +84,15 @@ func gluedCue(name string) cue {
 		}
 	}
 	return noCue
+}
+
+// mayEndGluedCue judges a name's last two letters, which rules out nearly all.
+func mayEndGluedCue(end string) bool {
+	switch [2]byte{end[0] | 0x20, end[1] | 0x20} {
+	case [2]byte{'r', 'd'}, [2]byte{'w', 'd'}, [2]byte{'e', 't'}, [2]byte{'e', 'y'}, [2]byte{'e', 'n'}:
+		return true
+	}
+	return false
 }
 
 // describesSecret reports whether a name such as password_file is about a secret, and does not hold one.

@@ -171,4 +171,11 @@ func count(text string, of class) (n int) {
 }
 
 // only reports whether every byte of text is of a class.
-func only(text string, of class) bool { return count(text, of) == len(text) }
+func only(text string, of class) bool {
+	for i := range len(text) {
+		if classes[text[i]]&of == 0 {
+			return false
+		}
+	}
+	return true
+}
