@@ -50,7 +50,7 @@ type rendering struct {
 
 // problemPage is for a request that failed before any page was chosen.
 func problemPage(err error) rendering {
-	return rendering{file: "problem", path: "-", Title: "Interlock", problem: err}
+	return rendering{file: "problem", path: "-", Title: "Console", problem: err}
 }
 
 // Problem says why there is no page.

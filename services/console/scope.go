@@ -86,9 +86,12 @@ func (s *scope) setTimes(from, to string) error {
 	if s.From.Unix() < 0 || span <= 0 || span > maxSpan {
 		return api.Errorf(http.StatusBadRequest, "from and to are times such as 2027-01-31T09:00Z, in that order and at most 3650 days apart")
 	}
-	s.step = stepFor(span)
-	grain := min(s.step, time.Hour)
-	s.From, s.To = floor(s.From, grain), floor(s.To.Add(grain-1), grain)
+	// A wider range may need a longer step. A link has it as it ends up, and so the same rows.
+	for ; s.step != stepFor(span); span = s.To.Sub(s.From) {
+		s.step = stepFor(span)
+		grain := min(s.step, time.Hour)
+		s.From, s.To = floor(s.From, grain), floor(s.To.Add(grain-1), grain)
+	}
 	return nil
 }
 

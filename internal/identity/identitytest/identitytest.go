@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"maps"
+	"net/http"
 	"net/http/httptest"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,6 +22,8 @@ type Issuer struct {
 
 	t   *testing.T
 	key *rsa.PrivateKey
+	// grants has ID tokens, by their code and challenge.
+	grants sync.Map
 }
 
 const keyID = "only"
@@ -32,10 +36,14 @@ func New(t *testing.T) *Issuer {
 		t.Fatal(err)
 	}
 	handler := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: keyID, Algorithm: oidc.RS256}}}
-	server := httptest.NewServer(handler)
+	issuer, mux := &Issuer{t: t, key: key}, http.NewServeMux()
+	mux.Handle("/", handler)
+	mux.HandleFunc("POST /token", issuer.exchange)
+	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	handler.SetIssuer(server.URL)
-	return &Issuer{URL: server.URL, t: t, key: key}
+	issuer.URL = server.URL
+	return issuer
 }
 
 // Token signs the claims. Unless they say otherwise, it is this issuer's and good for an hour.

@@ -1,5 +1,6 @@
 // Command lake measures the audit service on real NATS and ClickHouse: the sink,
-// verification, the analysts' queries, and the bytes that a record takes.
+// verification, the analysts' queries, the console's pages, and the bytes that a
+// record takes.
 package main
 
 import (
@@ -77,7 +78,7 @@ func run(ctx context.Context, records, backlog int) error {
 		return err
 	}
 	cfg := config.Defaults()
-	cfg.Data, cfg.ClickHouseURL = dir, e.URL()
+	cfg.Data, cfg.ClickHouseURL, cfg.AdminKey = dir, e.URL(), rand.Text()
 	cfg.KeepLow, cfg.KeepMedium, cfg.KeepHigh = 0, 0, 0 // the traffic is backdated, and would expire mid-run
 	n, err := node.Open(ctx, cfg, b, "audit")
 	if err != nil {
@@ -103,7 +104,10 @@ func run(ctx context.Context, records, backlog int) error {
 	if err := timeVerify(ctx, l, trusted, records); err != nil {
 		return err
 	}
-	return timeQuestions(ctx, b.Conn, past)
+	if err := timeQuestions(ctx, b.Conn, l, past); err != nil {
+		return err
+	}
+	return timePages(ctx, n, l, past)
 }
 
 // timeSink starts the service on a backlog, and waits until the lake holds it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/duration"
+	"github.com/interlock-guard/interlock/internal/lake"
 )
 
 const runs = 9
@@ -45,27 +46,55 @@ func questions(t traffic) []question {
 	}
 }
 
-// timeQuestions asks over the bus, as the gateway does, each time about another session.
-func timeQuestions(ctx context.Context, conn *nats.Conn, t traffic) error {
+// timeQuestions asks over the bus, as the gateway does.
+func timeQuestions(ctx context.Context, conn *nats.Conn, l *lake.Lake, t traffic) error {
 	analyst := api.Caller{Name: "bench", Role: api.Analyst, Tenant: t.tenant}
 	for _, q := range questions(t) {
-		var took []time.Duration
-		for run := range runs {
-			body, err := json.Marshal(q.ask(t.sessions() * (run + 1) / (runs + 1)))
+		err := timeRuns(ctx, l, t, q.name, func(session int) error {
+			body, err := json.Marshal(q.ask(session))
 			if err != nil {
 				return err
 			}
-			answer, start := httptest.NewRecorder(), time.Now()
+			answer := httptest.NewRecorder()
 			if err := q.route.Forward(ctx, conn, analyst, nil, body, answer); err != nil {
 				return err
 			}
-			took = append(took, time.Since(start))
 			if answer.Code != http.StatusOK || !strings.Contains(answer.Body.String(), q.proof) {
-				return fmt.Errorf("%s: wrong answer: %.300s", q.name, answer.Body)
+				return fmt.Errorf("wrong answer: %.300s", answer.Body)
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		slices.Sort(took)
-		show(q.name, "%d ms median, %d ms slowest of %d", took[runs/2].Milliseconds(), took[runs-1].Milliseconds(), runs)
 	}
 	return nil
+}
+
+// timeRuns shows how long something takes, each time for another session.
+func timeRuns(ctx context.Context, l *lake.Lake, t traffic, name string, once func(session int) error) error {
+	cpuBefore, rowsBefore, err := lakeWork(ctx, l)
+	if err != nil {
+		return err
+	}
+	var took []time.Duration
+	for run := range runs {
+		start := time.Now()
+		if err := once(t.sessions() * (run + 1) / (runs + 1)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		took = append(took, time.Since(start))
+	}
+	slices.Sort(took)
+	cpu, rows, err := lakeWork(ctx, l)
+	show(name, "%d ms median, %d ms slowest of %d; each reads %d rows in %d ms of CPU",
+		took[runs/2].Milliseconds(), took[runs-1].Milliseconds(), runs, (rows-rowsBefore)/runs, (cpu-cpuBefore)/runs/1000)
+	return err
+}
+
+// lakeWork is what ClickHouse has done so far, which a busy machine hardly changes.
+func lakeWork(ctx context.Context, l *lake.Lake) (cpuMicros, rows uint64, err error) {
+	err = l.Each(ctx, `SELECT sumIf(value, event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')), sumIf(value, event = 'SelectedRows')
+		FROM system.events`, nil, []any{&cpuMicros, &rows}, nil)
+	return cpuMicros, rows, err
 }

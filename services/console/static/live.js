@@ -39,7 +39,8 @@ export function followSwitches() {
   repeat(5, async () => {
     const now = await load(banner.dataset.from ?? "").then(
       (page) => page.body,
-      () => make("div", "", make("div", "banner unknown", "The console does not answer. This page may be out of date.")),
+      () =>
+        make("div", "", make("div", "banner unknown", "The console does not answer. This page may be out of date.")),
     );
     // A screen reader would read it out at every change.
     if (now.textContent?.trim() !== banner.textContent?.trim()) banner.replaceChildren(...now.childNodes);
