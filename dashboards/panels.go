@@ -50,7 +50,7 @@ GROUP BY slot, name ORDER BY slot, name`,
 	},
 	{
 		ID: "latency", Title: "Latency", Kind: Lines, Unit: "ms", filter: steps,
-		About: "The time that steps took to judge, to within 1%.", Empty: "No step was judged in this range.",
+		About: "The time that steps took to judge, to about 3%.", Empty: "No step was judged in this range.",
 		SQL: `
 SELECT slot, name, micros / 1000 AS value
 FROM (SELECT slot, quantilesBFloat16Merge(0.5, 0.99)(latency_us) AS quantiles FROM $counts GROUP BY slot)

@@ -18,6 +18,8 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/bus/bustest"
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/services"
 )
@@ -249,4 +251,20 @@ func TestConsoleResolvesAnUnknownAction(t *testing.T) {
 	form := regexp.MustCompile(`action="(/console/resolve[^"]+)"`).FindStringSubmatch(b.shows("/console/resolve").html)[1]
 	b.post(http.StatusOK, strings.ReplaceAll(form, "&amp;", "&"), "status", "succeeded", "reason", "it is on the van").shows("Every action is accounted for")
 	equal(t, s.call(id, "ship", `{}`).is(events.Duplicate).Action.State, events.Succeeded)
+}
+
+func TestConsoleStopsAToolWithNoLake(t *testing.T) {
+	t.Parallel()
+	cfg := config.Defaults()
+	cfg.NATSURL, cfg.AdminKey, cfg.Listen = bustest.Start(t, bus.Sizing{}).URL(), rand.Text(), "127.0.0.1:0"
+	p, err := services.Run(t.Context(), cfg, "control", "toolgate", "console", "gateway")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Close)
+	tn := newTenantOf(t, api.Client{URL: p.URL, Key: cfg.AdminKey}, dashboardTools)
+	b := newTab(t, p.URL).post(http.StatusServiceUnavailable, "signin", "key", tn.key("on-call", api.Responder).Key)
+	b.shows("The audit service cannot be reached", "/console/switches").get(http.StatusOK, "approvals")
+	b.post(http.StatusOK, "switches", "scope", "tool", "target", "lookup", "reason", "a drill")
+	tn.session("u").call("a", "lookup", `{}`).denied(events.CodeKilled)
 }

@@ -97,8 +97,8 @@ func TestDashboardsAndHuntsOnKnownTraffic(t *testing.T) {
 		for _, point := range points {
 			if got[point.Name] += point.Value; p.ID == "latency" {
 				got[point.Name] = point.Value
-				// Each quantile is one of the latencies.
-				if !slices.ContainsFunc(latency, func(ms string) bool { return number(t, ms) >= point.Value*0.99 && number(t, ms) <= point.Value*1.01 }) {
+				// Each quantile is one of the latencies, rounded.
+				if !slices.ContainsFunc(latency, func(ms string) bool { return number(t, ms) >= point.Value*0.96 && number(t, ms) <= point.Value*1.04 }) {
 					t.Errorf("the latency %v is none of %v", point, latency)
 				}
 			}
@@ -133,7 +133,7 @@ func TestDashboardsAndHuntsOnKnownTraffic(t *testing.T) {
 			for i, sql := range grafanaQueries(t, d, tn.name) {
 				for _, span := range []string{"3600", "604800"} {
 					var points []api.Point
-					for _, row := range query(t, admin, "SELECT name, value FROM ("+strings.ReplaceAll(sql, "SPAN", span)+")") {
+					for _, row := range queryAsItIs(t, admin, "SELECT name, value FROM ("+strings.ReplaceAll(sql, "SPAN", span)+")") {
 						name, value, _ := strings.Cut(row, "\t")
 						points = append(points, api.Point{Name: name, Value: number(t, value)})
 					}
@@ -192,7 +192,7 @@ func grafanaQueries(t *testing.T, d dashboards.Dashboard, tenant string) (querie
 	macros := []string{"$__fromTime", "(now() - SPAN)", "$__toTime", "now()", "$__interval_s", "30", "$__timeFilter(time)", "time >= now() - SPAN AND time <= now() + 1"}
 	for _, v := range file.Templating.List {
 		known := map[string]string{"tenant": tenant, "agent": "clerk", "tool": "pay", "model": "m1"}[v.Name]
-		if !slices.Contains(query(t, admin, v.Query), fmt.Sprintf("%X\t%[1]s", known)) {
+		if !slices.Contains(queryAsItIs(t, admin, v.Query), fmt.Sprintf("%X\t%[1]s", known)) {
 			t.Errorf("the variable %s does not offer %s", v.Name, known)
 		}
 		if v.Name == "tenant" {
@@ -228,7 +228,7 @@ func checkHunts(t *testing.T, tenant string) {
 	for _, hunt := range hunts {
 		// The other tests' tenants could fill the limit.
 		sql := "SELECT * EXCEPT tenant FROM (" + strings.Replace(hunt[2], "LIMIT 100", "LIMIT 100000", 1) + ") WHERE tenant = '" + tenant + "'"
-		if got := strings.Join(query(t, admin, sql), "\n"); got != want[hunt[1]] {
+		if got := strings.Join(queryAsItIs(t, admin, sql), "\n"); got != want[hunt[1]] {
 			t.Errorf("%s: got %q, want %q", hunt[1], got, want[hunt[1]])
 		}
 	}

@@ -68,6 +68,11 @@ func refused[Req, Resp any](t *testing.T, status int, as api.Client, route api.R
 func query(t *testing.T, as api.Client, sql string) []string {
 	t.Helper()
 	must(t, as, api.SignCheckpoints, api.None{})
+	return queryAsItIs(t, as, sql)
+}
+
+func queryAsItIs(t *testing.T, as api.Client, sql string) []string {
+	t.Helper()
 	body, err := api.Query.Open(t.Context(), as, api.QueryRequest{SQL: sql})
 	if err != nil {
 		t.Fatal(err)

@@ -89,6 +89,7 @@ CREATE TABLE IF NOT EXISTS interlock.audit
     INDEX by_batch batch TYPE minmax GRANULARITY 1,
     INDEX by_time time TYPE minmax GRANULARITY 1,
     INDEX by_id id TYPE minmax GRANULARITY 1, -- ids begin with their time
+    INDEX by_type type TYPE set(64) GRANULARITY 1, -- for the rare ones, such as kills and reviews
     INDEX by_session session_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_parent parent_session TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_user user_ref TYPE bloom_filter(0.01) GRANULARITY 1,

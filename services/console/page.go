@@ -111,7 +111,7 @@ func (v *visit) loadFrame() (f frame) {
 }
 
 // banner lets an open page learn of a switch.
-func banner(v *visit) error {
+func banner(v *visit) error { //nolint:unparam // the banner says itself what failed
 	rendering{file: "banner", Frame: v.loadFrame()}.write(v)
 	return nil
 }

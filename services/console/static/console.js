@@ -37,6 +37,10 @@ function watchKeysAndMenus() {
 
 /** Shows that a page is on its way, and keeps a form from being sent twice. */
 function watchLoading() {
+  // The second half of a double click could land on the next page, and approve the next call.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target instanceof Element && event.target.closest("button")) event.preventDefault();
+  });
   document.addEventListener("submit", (event) => {
     const form = event.target;
     if (event.defaultPrevented || !(form instanceof HTMLFormElement)) return;
