@@ -35,6 +35,7 @@ type Txn struct {
 
 	entries  map[string]*entry
 	lastRead string
+	unread   error // of a read that failed
 	fence    *fence
 	fenced   bool
 	record   *nats.Msg
@@ -84,7 +85,7 @@ func (t *Txn) Get(key string) ([]byte, error) {
 		if err := t.lock(t.home.Entry(key)); err != nil {
 			return nil, err
 		}
-		stored, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		stored, err := t.last(key)
 		if err != nil {
 			return nil, err
 		}
@@ -100,13 +101,21 @@ func (t *Txn) Get(key string) ([]byte, error) {
 func (t *Txn) Peek(key string) ([]byte, error) {
 	switch e := t.entries[key]; {
 	case e == nil:
-		stored, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		stored, err := t.last(key)
 		return stored.Data, err
 	case e.put != nil:
 		return e.put, nil
 	default:
 		return e.read.Data, nil
 	}
+}
+
+func (t *Txn) last(key string) (bus.Stored, error) {
+	stored, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+	if err != nil {
+		t.unread = err
+	}
+	return stored, err
 }
 
 // Put implements [ledger.Ledger].
@@ -150,6 +159,10 @@ func (t *Txn) Append(meta *record.Meta, change *session.Change, sealed []byte) e
 
 // finish commits a run that ended with err.
 func (t *Txn) finish(err error) error {
+	if t.unread != nil {
+		// A recorded refusal would outlast the outage: it answers every retry.
+		return t.unread
+	}
 	if err == nil && t.record != nil {
 		if err := t.recheck(); err != nil {
 			return err
@@ -175,7 +188,7 @@ func (t *Txn) recheck() error {
 		if e.put != nil || key == t.lastRead {
 			continue
 		}
-		now, err := t.journal.bus.Last(t.ctx, t.home.Stream(), t.home.Entry(key))
+		now, err := t.last(key)
 		if err != nil {
 			return err
 		}
