@@ -21,7 +21,7 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 // Forward carries an authenticated request to its service and the answer to w.
 // It returns an error only while nothing has been written.
 func (s Spec) Forward(ctx context.Context, conn *nats.Conn, c Caller, params url.Values, body []byte, w http.ResponseWriter) error {
-	data, err := json.Marshal(request{Caller: c, Params: params, Body: body})
+	data, err := json.Marshal(request{Caller: c, Params: params, Body: body, Pulse: true})
 	if err != nil {
 		return Errorf(http.StatusBadRequest, "the path or the query is not valid UTF-8")
 	}
@@ -37,7 +37,7 @@ func (s Spec) Forward(ctx context.Context, conn *nats.Conn, c Caller, params url
 		return s.unreachable()
 	}
 	for started := false; ; started = true {
-		piece, err := sub.NextMsgWithContext(ctx)
+		piece, err := nextPiece(ctx, sub)
 		if err != nil && !started {
 			return s.unreachable()
 		}
@@ -51,6 +51,7 @@ func (s Spec) Forward(ctx context.Context, conn *nats.Conn, c Caller, params url
 		}
 		if !started {
 			w.Header().Set(typeHeader, piece.Header.Get(typeHeader))
+			adviseRetry(w, status)
 			w.WriteHeader(max(status, http.StatusOK))
 		}
 		_, err = w.Write(piece.Data)
@@ -64,6 +65,23 @@ func (s Spec) Forward(ctx context.Context, conn *nats.Conn, c Caller, params url
 	}
 }
 
+// nextPiece gives up on a service whose pulse has stopped.
+func nextPiece(ctx context.Context, sub *nats.Subscription) (*nats.Msg, error) {
+	for {
+		beat, cancel := context.WithTimeout(ctx, 5*pulseEvery)
+		piece, err := sub.NextMsgWithContext(beat)
+		if cancel(); err != nil || piece.Header.Get(pulseHeader) == "" {
+			return piece, err
+		}
+	}
+}
+
+func adviseRetry(w http.ResponseWriter, status int) {
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+}
+
 func (s Spec) unreachable() error {
 	return Errorf(http.StatusServiceUnavailable, "the %s service cannot be reached", s.Service)
 }
@@ -74,10 +92,8 @@ func WriteProblem(w http.ResponseWriter, err error) {
 	if !ok {
 		problem = Errorf(http.StatusServiceUnavailable, "the request could not be served")
 	}
-	switch problem.Status {
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-	case http.StatusUnauthorized:
+	adviseRetry(w, problem.Status)
+	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", cmp.Or(w.Header().Get("WWW-Authenticate"), "Bearer"))
 	}
 	w.Header().Set(typeHeader, events.ProblemContentType)

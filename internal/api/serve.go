@@ -24,6 +24,8 @@ type request struct {
 	Caller Caller     `json:"caller"`
 	Params url.Values `json:"params"`
 	Body   []byte     `json:"body"`
+	// Pulse asks for signs of life until the answer has ended.
+	Pulse bool `json:"pulse,omitzero"`
 }
 
 // An answer travels in pieces. All but the last ask for a reply, so that a slow
@@ -32,6 +34,10 @@ const (
 	pieceSize    = 512 << 10
 	statusHeader = "Interlock-Status"
 	typeHeader   = "Content-Type"
+	pulseHeader  = "Interlock-Pulse"
+	pulseEvery   = 2 * time.Second
+	// grace is how long a server that closes lets the requests under way go on.
+	grace = 3 * time.Second
 	// maxDuration bounds the work of one request.
 	maxDuration = 30 * time.Minute
 )
@@ -43,6 +49,7 @@ type Server struct {
 	cancel  context.CancelFunc
 	subs    []*nats.Subscription
 	mu      sync.Mutex // orders a new request against Close
+	closed  bool
 	running sync.WaitGroup
 }
 
@@ -52,13 +59,27 @@ func NewServer(conn *nats.Conn) *Server {
 	return &Server{conn: conn, ctx: ctx, cancel: cancel}
 }
 
-// Close stops answering, and waits for the requests under way.
+// Close takes no more requests, and answers those that have come. One that is
+// still at work after a while, such as a long poll, is cut short.
 func (s *Server) Close() {
+	defer s.cancel()
+	defer time.AfterFunc(grace, s.cancel).Stop()
 	s.mu.Lock()
-	for _, sub := range s.subs {
-		_ = sub.Unsubscribe() // fails only when the connection is gone, and it with it
+	subs := s.subs
+	s.mu.Unlock()
+	drained := make(chan struct{}, len(subs))
+	for _, sub := range subs {
+		sub.SetClosedHandler(func(string) { drained <- struct{}{} })
+		_ = sub.Drain() // fails only when the connection is gone, and it with it
 	}
-	s.cancel()
+	for range subs {
+		select {
+		case <-drained:
+		case <-s.ctx.Done():
+		}
+	}
+	s.mu.Lock()
+	s.closed = true
 	s.mu.Unlock()
 	s.running.Wait()
 }
@@ -87,6 +108,9 @@ func (r Stream[Req]) Serve(s *Server, handle func(context.Context, Caller, Req, 
 		if err := json.Unmarshal(data, &in); err != nil {
 			return err
 		}
+		if in.Pulse {
+			go w.pulse()
+		}
 		req, err := bind[Req](in.Params, in.Body)
 		if err != nil {
 			return err
@@ -98,7 +122,7 @@ func (r Stream[Req]) Serve(s *Server, handle func(context.Context, Caller, Req, 
 	sub, err := s.conn.QueueSubscribe(r.subject(), r.Service, func(msg *nats.Msg) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.ctx.Err() != nil {
+		if s.closed {
 			return
 		}
 		s.running.Go(func() {
@@ -124,6 +148,18 @@ type Writer struct {
 	conn    *nats.Conn
 	to      string
 	pending []byte
+}
+
+// pulse lets the gateway tell a long piece of work from a replica that has died.
+func (w *Writer) pulse() {
+	for tick := time.Tick(pulseEvery); ; {
+		select {
+		case <-w.ctx.Done():
+			return
+		case <-tick:
+			_ = w.conn.PublishMsg(&nats.Msg{Subject: w.to, Header: nats.Header{pulseHeader: {"1"}}}) // silence says the same
+		}
+	}
 }
 
 var _ io.Writer = (*Writer)(nil)

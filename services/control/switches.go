@@ -62,8 +62,9 @@ func (c control) flip(ctx context.Context, caller api.Caller, want api.NewSwitch
 		return api.Flipped{}, err
 	}
 	if err := c.moveFences(ctx, flipped.Tenant, seq); err != nil {
-		// A LOG that takes no fence takes no release either.
 		slog.Warn("the kill holds, but LOG could not be fenced", "switch", flipped.ID, "error", err)
+		return api.Flipped{}, api.Errorf(http.StatusServiceUnavailable,
+			"the switch %s is on, but is not confirmed: a call that was under way may still be released; send it again", flipped.ID)
 	}
 	return c.confirm(ctx, seq, flipped)
 }
@@ -152,16 +153,24 @@ func (c control) switchRecord(caller api.Caller, kind events.Type, s kill.Switch
 	return meta
 }
 
+// moveFences waits out an election, since a new leader would take a release that
+// the old one never saw. A LOG too full for a fence takes no release either.
 func (c control) moveFences(ctx context.Context, tenant string, seq uint64) error {
-	ctx, cancel := context.WithTimeout(ctx, view.Lease)
-	defer cancel()
-	var errs []error
+	giveUp := time.Now().Add(bus.StepTimeout)
 	for shard := range bus.Shard(bus.Shards) {
-		if tenant == "" || bus.HomeOf(tenant).Shard == shard {
-			errs = append(errs, c.Journal.MoveFence(ctx, shard, seq))
+		for tenant == "" || bus.HomeOf(tenant).Shard == shard {
+			attempt, cancel := context.WithTimeout(ctx, view.Lease)
+			err := c.Journal.MoveFence(attempt, shard, seq)
+			if cancel(); err == nil || errors.Is(err, bus.ErrFull) {
+				break
+			}
+			if ctx.Err() != nil || time.Now().After(giveUp) {
+				return err
+			}
+			time.Sleep(100 * time.Millisecond)
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 func (c control) confirm(ctx context.Context, seq uint64, s kill.Switch) (api.Flipped, error) {
