@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -23,8 +24,9 @@ import (
 // Sender puts events on STEPS and waits for their verdicts. Every edge sends
 // through it.
 type Sender struct {
-	node  *node.Node
-	inbox string
+	node   *node.Node
+	inbox  string
+	shares shares
 
 	mu      sync.Mutex
 	count   uint64
@@ -48,22 +50,50 @@ func NewSender(n *node.Node) (*Sender, error) {
 func (s *Sender) Send(ctx context.Context, c api.Caller, e step.Checked) ([]byte, error) {
 	ctx, span := s.node.Telemetry.Tracer.Start(telemetry.Continue(ctx, e.Envelope.Traceparent), "gateway", trace.WithSpanKind(trace.SpanKindServer))
 	defer span.End()
+	leave, err := s.shares.enter(ctx, c.Tenant, len(e.Envelope.Data))
+	if err != nil {
+		return nil, err
+	}
+	to, answered := s.expect()
+	finish := func() { leave(); s.forget(to) }
+	if err := s.publish(ctx, c, e, to); err != nil {
+		finish()
+		return nil, err
+	}
+	verdict, err := await(ctx, e.Envelope.Type, answered, leave)
+	if errors.Is(err, errAbandoned) {
+		// The event is judged all the same, so hanging up frees no place.
+		go func() {
+			defer finish()
+			_, _ = await(context.Background(), e.Envelope.Type, answered, leave)
+		}()
+		return nil, err
+	}
+	finish()
+	return verdict, err
+}
+
+func (s *Sender) publish(ctx context.Context, c api.Caller, e step.Checked, to string) error {
 	event := e.For(c.Tenant, s.node.Vault.Root, time.Now())
 	event.KeyID, event.Traceparent = c.KeyID, telemetry.Traceparent(ctx)
 	data, err := json.Marshal(event)
 	if err != nil {
-		return nil, api.Errorf(http.StatusBadRequest, "an attribute is not valid UTF-8")
+		return api.Errorf(http.StatusBadRequest, "an attribute is not valid UTF-8")
 	}
-	to, answered := s.expect()
-	defer s.forget(to)
-	service := step.Service[event.Type]
 	err = s.node.Bus.Conn.PublishMsg(&nats.Msg{
-		Subject: bus.StepsFor(service), Reply: to, Data: data,
+		Subject: bus.StepsFor(step.Service[event.Type]), Reply: to, Data: data,
 		Header: nats.Header{replyHeader: {to}, "Content-Type": {events.ContentType}},
 	})
 	if err != nil {
-		return nil, unavailable("the bus cannot be reached")
+		return unavailable("the bus cannot be reached")
 	}
+	return nil
+}
+
+var errAbandoned = unavailable("the caller stopped waiting for the verdict")
+
+// await calls judged if a tool runs, since its event has left STEPS by then.
+func await(ctx context.Context, kind events.Type, answered chan *nats.Msg, judged func()) ([]byte, error) {
 	timeout := time.NewTimer(bus.StepTimeout + time.Second)
 	defer timeout.Stop()
 	for {
@@ -75,11 +105,12 @@ func (s *Sender) Send(ctx context.Context, c api.Caller, e step.Checked) ([]byte
 			}
 			running, _ := time.ParseDuration(wait) // a service of ours wrote it
 			timeout.Reset(running + bus.StepTimeout + time.Second)
-			continue
+			judged()
 		case <-timeout.C:
+			return nil, unavailable("the " + step.Service[kind] + " service gave no verdict in time")
 		case <-ctx.Done():
+			return nil, errAbandoned
 		}
-		return nil, unavailable("the " + service + " service gave no verdict in time")
 	}
 }
 

@@ -1,24 +1,16 @@
 package gateway
 
 import (
-	"bytes"
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/node"
-	"github.com/interlock-guard/interlock/internal/step"
 	"github.com/interlock-guard/interlock/internal/view"
 )
-
-// maxHeld bounds the bytes of the requests under way, and so the memory that
-// judging them takes.
-const maxHeld = 16 * step.MaxSize
 
 var errUnknownKey = api.Errorf(http.StatusUnauthorized, "the key is unknown or revoked")
 
@@ -29,14 +21,14 @@ type handler func(w http.ResponseWriter, r *http.Request, caller api.Caller, bod
 // door admits requests: by address, key, rate and size.
 type door struct {
 	*node.Node
-	held *semaphore.Weighted
+	room room
 
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter // by key id
 }
 
 func newDoor(n *node.Node) *door {
-	return &door{Node: n, held: semaphore.NewWeighted(maxHeld), limiters: map[string]*rate.Limiter{}}
+	return &door{Node: n, limiters: map[string]*rate.Limiter{}}
 }
 
 // authenticator finds out who is calling.
@@ -69,14 +61,12 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, authenticate authen
 	if err := d.pace(caller); err != nil {
 		return err
 	}
-	if r.ContentLength > step.MaxSize {
-		return step.TooLarge()
-	}
-	body, err := readBody(w, r)
+	leave, err := d.room.enter(caller)
 	if err != nil {
 		return err
 	}
-	release, err := d.hold(body)
+	defer leave()
+	body, release, err := d.room.read(w, r, caller)
 	if err != nil {
 		return err
 	}
@@ -90,31 +80,6 @@ func (d *door) pace(caller api.Caller) error {
 		return api.Errorf(http.StatusTooManyRequests, "this key may make %d requests a second", d.Config.RateLimit)
 	}
 	return nil
-}
-
-// hold makes room for a body until release is called.
-func (d *door) hold(body []byte) (release func(), err error) {
-	switch size := int64(len(body)); {
-	case size > step.MaxSize:
-		return nil, step.TooLarge()
-	case size <= 64<<10:
-		// Small requests are bounded by the queue, and a kill must get through.
-		return func() {}, nil
-	case d.held.TryAcquire(size):
-		return func() { d.held.Release(size) }, nil
-	}
-	return nil, api.Errorf(http.StatusServiceUnavailable, "too many large requests are under way; send it again later")
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, step.MaxSize))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, step.TooLarge()
-	} else if err != nil {
-		return nil, api.Errorf(http.StatusBadRequest, "the body broke off")
-	}
-	return body.Bytes(), nil
 }
 
 func (d *door) authenticate(r *http.Request) (api.Caller, error) {

@@ -71,7 +71,7 @@ func (in *ingress) admit(msg *nats.Msg) (caller api.Caller, release func(), err 
 	if err := in.door.pace(key.Caller()); err != nil {
 		return caller, nil, err
 	}
-	release, err = in.door.hold(msg.Data)
+	release, err = in.door.room.hold(key.Caller(), int64(len(msg.Data)))
 	return key.Caller(), release, err
 }
 
