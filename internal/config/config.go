@@ -22,13 +22,17 @@ const prefix = "INTERLOCK_"
 // BuiltInPolicy stands in place of a file for the policy that has no tools.
 const BuiltInPolicy = "(built-in)"
 
-// Config holds every setting. Each variable's name begins with INTERLOCK_.
+// Config holds every setting. Each variable's name begins with INTERLOCK_, and
+// with _FILE at its end it names a file that holds the value.
 type Config struct {
 	// Data is the folder of the embedded set-up.
 	Data string `env:"DATA"`
 	// Listen is the address of the HTTP API, and of health and metrics. Only a
 	// process with the gateway or the console has one by default.
 	Listen string `env:"LISTEN"`
+	// TLSCert and TLSKey, in PEM, make that address HTTPS.
+	TLSCert string `env:"TLS_CERT"`
+	TLSKey  string `env:"TLS_KEY"`
 	// Policy is the file that the control service starts with, or [BuiltInPolicy].
 	Policy string `env:"POLICY"`
 
@@ -109,6 +113,9 @@ func From(ctx context.Context, source envconfig.Lookuper) (Config, error) {
 	if err := envconfig.ProcessWith(ctx, &envconfig.Config{Target: &c, Lookuper: tracked}); err != nil {
 		return c, fmt.Errorf("%s: %w", tracked.name, errors.Unwrap(err))
 	}
+	if tracked.err != nil {
+		return c, tracked.err
+	}
 	if c.Data == "" {
 		// With no home, the folder is below the working directory.
 		home, _ := os.UserHomeDir()
@@ -144,11 +151,13 @@ func (c Config) check() error {
 type lastLookup struct {
 	source envconfig.Lookuper
 	name   string
+	err    error // of the files that could not be read
 }
 
 func (l *lastLookup) Lookup(key string) (string, bool) {
 	l.name = prefix + key
-	value, _ := l.source.Lookup(l.name)
+	value, err := read(l.source, l.name)
+	l.err = errors.Join(l.err, err)
 	return value, value != ""
 }
 

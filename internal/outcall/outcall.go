@@ -10,12 +10,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/internal/egress"
 	"github.com/interlock-guard/interlock/internal/jsonv"
+
+	"github.com/interlock-guard/interlock/internal/config"
 )
 
 const timeout = 5 * time.Second
@@ -92,8 +93,8 @@ func do(ctx context.Context, method, address, bearer string, header http.Header,
 
 // Secret is the value of a secret that the policy names.
 func Secret(name string) (string, error) {
-	if value := os.Getenv("INTERLOCK_SECRET_" + name); value != "" {
-		return value, nil
+	if value, err := config.Secret("INTERLOCK_SECRET_" + name); value != "" || err != nil {
+		return value, err
 	}
 	return "", fmt.Errorf("INTERLOCK_SECRET_%s is not set", name)
 }
