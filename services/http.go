@@ -3,6 +3,7 @@ package services
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -14,14 +15,15 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/view"
 )
 
 const defaultListen = "127.0.0.1:8080"
 
 // listen takes the port at once, so that a clash shows before anything starts.
-func (p *Process) listen(address string) (net.Listener, error) {
-	address = cmp.Or(address, defaultListen)
+func (p *Process) listen(cfg config.Config) (net.Listener, error) {
+	address := cmp.Or(cfg.Listen, defaultListen)
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("the address %s is already in use; choose another port with --listen or INTERLOCK_LISTEN", address)
@@ -33,8 +35,16 @@ func (p *Process) listen(address string) (net.Listener, error) {
 	if reach.IP.IsUnspecified() {
 		reach.IP = net.IPv4(127, 0, 0, 1)
 	}
-	p.URL = "http://" + reach.String()
-	return listener, nil
+	if cfg.TLSCert == "" && cfg.TLSKey == "" {
+		p.URL = "http://" + reach.String()
+		return listener, nil
+	}
+	certificate, err := tls.X509KeyPair([]byte(cfg.TLSCert), []byte(cfg.TLSKey))
+	if err != nil {
+		return nil, fmt.Errorf("INTERLOCK_TLS_CERT_FILE and INTERLOCK_TLS_KEY_FILE must name a certificate and its key, in PEM: %w", err)
+	}
+	p.URL = "https://" + reach.String()
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), nil
 }
 
 // serve answers on the listener with the node's handlers, health and metrics.
@@ -51,7 +61,7 @@ func (p *Process) serve(listener net.Listener) {
 		_, _ = io.WriteString(w, "ready\n")
 	})
 	server := &http.Server{
-		Handler: n.HTTP, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: n.HTTP, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	go func() {

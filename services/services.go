@@ -101,10 +101,10 @@ func Run(ctx context.Context, cfg config.Config, names ...string) (_ *Process, e
 	p := &Process{}
 	var listener net.Listener
 	if cfg.Listen != "" || slices.Contains(names, "gateway") || slices.Contains(names, "console") {
-		listener, err = p.listen(cfg.Listen)
+		listener, err = p.listen(cfg)
 	}
 	if err == nil {
-		err = p.start(ctx, cfg, names)
+		err = p.start(ctx, cfg, names, (*bus.Bus).Join)
 	}
 	if err != nil {
 		p.Close()
@@ -116,13 +116,20 @@ func Run(ctx context.Context, cfg config.Config, names ...string) (_ *Process, e
 	return p, nil
 }
 
-func (p *Process) start(ctx context.Context, cfg config.Config, names []string, options ...nats.Option) error {
+// preparation sees to the streams: the owner of a bus makes them, others join.
+type preparation func(*bus.Bus, context.Context, bus.Sizing) error
+
+func sizing(cfg config.Config) bus.Sizing {
+	return bus.Sizing{LogBytes: cfg.LogBytes, Replicas: cfg.Replicas}
+}
+
+func (p *Process) start(ctx context.Context, cfg config.Config, names []string, prepare preparation, options ...nats.Option) error {
 	b, err := bus.Connect(cfg.NATSURL, options...)
 	if err != nil {
 		return err
 	}
 	p.onClose(b.Close)
-	if err := b.CreateStreams(ctx, bus.Sizing{LogBytes: cfg.LogBytes, Replicas: cfg.Replicas}); err != nil {
+	if err := prepare(b, ctx, sizing(cfg)); err != nil {
 		return err
 	}
 	if p.node, err = node.Open(ctx, cfg, b, names...); err != nil {

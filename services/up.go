@@ -43,7 +43,7 @@ func (in *Instance) up(ctx context.Context, cfg config.Config, progress io.Write
 		return err
 	}
 	in.onClose(func() { _ = dir.Close() }) // the lock ends with the process anyway
-	listener, err := in.listen(cfg.Listen)
+	listener, err := in.listen(cfg)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (in *Instance) up(ctx context.Context, cfg config.Config, progress io.Write
 		in.onClose(func() { _ = in.Engine.Close() }) // it also ends with this process
 		cfg.ClickHouseURL = in.Engine.URL()
 	}
-	if err := in.start(ctx, cfg, Names(), server.InProcess()); err != nil {
+	if err := in.start(ctx, cfg, Names(), (*bus.Bus).CreateStreams, server.InProcess()); err != nil {
 		return err
 	}
 	in.Local = datadir.Local{URL: in.URL, AdminKey: cfg.AdminKey, NATSURL: cfg.NATSURL, ClickHouseURL: cfg.ClickHouseURL}

@@ -25,6 +25,7 @@ type commands struct {
 	Demo       demoCmd       `cmd:"" help:"Play the refund story against the real services, and verify the lake."`
 	Up         upCmd         `cmd:"" help:"Run everything, on embedded NATS and ClickHouse."`
 	Run        runCmd        `cmd:"" help:"Run one service on INTERLOCK_NATS_URL and INTERLOCK_CLICKHOUSE_URL."`
+	Cluster    clusterCmd    `cmd:"" help:"Make the secrets and the streams of a cluster."`
 	NATSConfig natsConfigCmd `cmd:"" name:"nats-config" help:"Print the accounts that a NATS cluster's file needs, for the user in INTERLOCK_NATS_URL."`
 	Scan       scanCmd       `cmd:"" help:"Look for injection, secrets and personal data in files or standard input, with no server."`
 

@@ -13,8 +13,8 @@ type natsConfigCmd struct {
 }
 
 func (c natsConfigCmd) Run(cfg config.Config) error {
-	if c.Keys < 0 || c.Keys > 10_000 {
-		return errors.New("--keys must be from 0 to 10000")
+	if err := checkSeats(c.Keys); err != nil {
+		return err
 	}
 	login, err := bus.LoginOf(cfg.NATSURL)
 	if err != nil {
@@ -25,4 +25,11 @@ func (c natsConfigCmd) Run(cfg config.Config) error {
 		_, err = fmt.Print(text)
 	}
 	return err
+}
+
+func checkSeats(keys int) error {
+	if keys < 0 || keys > 10_000 {
+		return errors.New("--keys must be from 0 to 10000")
+	}
+	return nil
 }

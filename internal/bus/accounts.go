@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -88,6 +89,17 @@ func LoginOf(addresses string) (Login, error) {
 	return Login{}, errors.New("INTERLOCK_NATS_URL must have the form nats://USER:PASSWORD@HOST:PORT")
 }
 
+// inbox is the prefix of the user's reply subjects, which a cluster lets no
+// other user hear.
+func (l Login) inbox() string {
+	if !plainName.MatchString(l.User) {
+		return "_INBOX"
+	}
+	return "_INBOX." + l.User
+}
+
+var plainName = regexp.MustCompile(`^[\w-]+$`)
+
 // Issuer returns the key that admits callers to their seats, and its public
 // half. It follows from the password, whose holder can already send as any seat.
 func (l Login) Issuer() (key nkeys.KeyPair, public string) {
@@ -128,6 +140,12 @@ accounts {
     exports: [{ service: %[8]q }, { stream: %[9]q }]
   }
 `, MaxPayload, 512<<20, authTimeout, issuer, serviceAccount, l.User, storedPassword, fromSeats, toSeats)
+	return text.String() + SeatAccounts(seats) + "}\n"
+}
+
+// SeatAccounts is the part of a server's accounts block that holds the seats.
+func SeatAccounts(seats int) string {
+	var text strings.Builder
 	for seat := Seat(1); int(seat) <= seats; seat++ {
 		fmt.Fprintf(&text, "  %s { imports: [\n", seat.Account())
 		link := func(kind, inside, outside string) {
@@ -139,5 +157,5 @@ accounts {
 		link("stream", seat.Feed(">"), verdicts)
 		text.WriteString("  ] }\n")
 	}
-	return text.String() + "}\n"
+	return text.String()
 }

@@ -21,6 +21,10 @@ var (
 	ErrFull     = errors.New("the stream is full")
 )
 
+// answerWait bounds one write or read. A server that dies takes the requests
+// that it held with it, and says nothing.
+const answerWait = 10 * time.Second
+
 // Bus is a connection to NATS.
 type Bus struct {
 	Conn *nats.Conn
@@ -29,8 +33,14 @@ type Bus struct {
 
 // Connect opens a connection that comes back by itself when it is lost.
 func Connect(url string, options ...nats.Option) (*Bus, error) {
+	login, _ := LoginOf(url) // a server may ask for none
 	conn, err := nats.Connect(url, append([]nats.Option{
 		nats.Name("interlock"),
+		nats.CustomInboxPrefix(login.inbox()),
+		// A link that has gone silent is left for another server.
+		nats.PingInterval(2 * time.Second),
+		nats.MaxPingsOutstanding(3),
+		nats.IgnoreAuthErrorAbort(),
 		nats.Timeout(10 * time.Second),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250 * time.Millisecond),
@@ -66,6 +76,8 @@ func Expecting(subject string, last uint64, data []byte) *nats.Msg {
 
 // Append stores one message and returns its sequence.
 func (b *Bus) Append(ctx context.Context, msg *nats.Msg) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
 	ack, err := b.JS.PublishMsg(ctx, msg)
 	if err != nil {
 		return 0, classify(err)
@@ -75,6 +87,7 @@ func (b *Bus) Append(ctx context.Context, msg *nats.Msg) (uint64, error) {
 
 // JetStream's error codes.
 const (
+	codeNoLeader          = 10008
 	codeNoMessage         = 10037
 	codeWrongLastSequence = 10071
 	codeWrongLastInFlight = 10164 // what a replicated stream says instead

@@ -22,7 +22,12 @@ const (
 	Audit = "AUDIT"
 	// Replicas holds the last heartbeat of each process.
 	Replicas = "REPLICAS"
+	// Console holds the console's sign-ins.
+	Console = "CONSOLE"
 )
+
+// SignInLife is the longest that a sign-in to the console lasts.
+const SignInLife = 12 * time.Hour
 
 // StepTimeout is how long an event may wait for its verdict.
 const StepTimeout = 15 * time.Second
@@ -37,7 +42,7 @@ type Sizing struct {
 	Replicas int
 }
 
-// CreateStreams makes the streams, or brings them up to date.
+// CreateStreams makes the streams and the consumers of STEPS, or brings them up to date.
 func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 	replicas := cmp.Or(size.Replicas, 1)
 	// A full stream refuses what is new: nothing is dropped to make room.
@@ -56,12 +61,17 @@ func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 		audit,
 		durable(Vault, "vault.>", 8<<30),
 		{
-			Name: Steps, Subjects: []string{"steps.>"}, Storage: jetstream.MemoryStorage,
+			Name: Steps, Subjects: []string{"steps.>"}, Storage: jetstream.MemoryStorage, Replicas: replicas,
 			Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, MaxBytes: 256 << 20, MaxAge: StepTimeout,
 		},
 		{
 			Name: Replicas, Subjects: []string{"replicas.>"}, Storage: jetstream.MemoryStorage, Replicas: replicas,
 			AllowDirect: true, MaxMsgsPerSubject: 1, MaxAge: time.Minute,
+		},
+		{
+			Name: Console, Subjects: []string{"console.>"}, Storage: jetstream.FileStorage, Replicas: replicas,
+			// When it is full the oldest sign-in ends, so a responder can always get in.
+			MaxMsgsPerSubject: 1, MaxAge: SignInLife, MaxBytes: 64 << 20, Discard: jetstream.DiscardOld,
 		},
 	}
 	for shard := range Shard(Shards) {
@@ -77,7 +87,7 @@ func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 			return fmt.Errorf("create stream %s: %w", config.Name, err)
 		}
 	}
-	return nil
+	return b.createConsumers(ctx)
 }
 
 // checkShrinking refuses a lower limit that a stream is near or past, which the

@@ -37,10 +37,6 @@ const (
 	// waitHeader, on a message ahead of the verdict, says how long a tool may run.
 	waitHeader = "Interlock-Wait"
 
-	// maxInFlight bounds the events that a service's replicas hold at once.
-	maxInFlight = 4096
-	// An event goes to a second replica if the first has not answered by then.
-	redeliverAfter = bus.StepTimeout / 2
 	// idleWorker is how long a goroutine, with its grown stack, waits for more work.
 	idleWorker = 10 * time.Second
 )
@@ -66,22 +62,20 @@ func Serve(ctx context.Context, n *node.Node, name string, judges step.Judges) e
 	if err != nil {
 		return err
 	}
-	consumer, err := n.Bus.JS.CreateOrUpdateConsumer(ctx, bus.Steps, jetstream.ConsumerConfig{
-		Durable: name, FilterSubject: bus.StepsFor(name), MaxAckPending: maxInFlight, AckWait: redeliverAfter, MaxDeliver: 2,
-	})
+	consumer, err := n.Bus.JS.Consumer(ctx, bus.Steps, name)
 	if err != nil {
-		return fmt.Errorf("create the consumer of %s: %w", name, err)
+		return fmt.Errorf("find the consumer of %s: %w", name, err)
 	}
 	s := &service{Node: n, name: name, judges: judges, durations: durations, next: make(chan jetstream.Msg)}
 	var cutOff context.CancelFunc
 	s.drained, cutOff = context.WithCancel(context.Background())
 	n.OnClose(cutOff)
-	consuming, err := consumer.Consume(s.dispatch, jetstream.PullExpiry(5*time.Second))
+	consuming, err := consumer.Consume(s.dispatch, bus.Pulling...)
 	if err != nil {
 		return fmt.Errorf("consume for %s: %w", name, err)
 	}
 	n.OnClose(func() {
-		consuming.Stop()
+		consuming.Drain()
 		<-consuming.Closed()
 		close(s.next)
 		defer time.AfterFunc(drainTime, cutOff).Stop()

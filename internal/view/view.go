@@ -25,6 +25,8 @@ const (
 	renewEvery = 500 * time.Millisecond
 	// renewWait is how long a step waits for a lease that has run out.
 	renewWait = 5 * time.Second
+	// moveAfter is how long a process bears with its NATS server: about an election.
+	moveAfter = 8 * time.Second
 )
 
 // ErrStale means that the process has lost touch with CONTROL.
@@ -77,7 +79,7 @@ func (v *View) Guard(keys *vault.Vault) {
 // Run renews the lease until ctx ends, and then gives it up.
 func (v *View) Run(ctx context.Context) {
 	defer v.leave()
-	healthy := true
+	healthy, heard := true, time.Now()
 	for tick := time.Tick(renewEvery); ; {
 		select {
 		case <-ctx.Done():
@@ -88,7 +90,13 @@ func (v *View) Run(ctx context.Context) {
 		if err != nil && healthy && ctx.Err() == nil {
 			slog.Warn("lost touch with CONTROL; refusing until it is back", "error", err)
 		}
-		healthy = err == nil
+		if healthy = err == nil; healthy {
+			heard = time.Now()
+		} else if time.Since(heard) > moveAfter && len(v.bus.Conn.Servers()) > 1 {
+			// A server that is cut off from its peers still answers its clients' pings.
+			_ = v.bus.Conn.ForceReconnect() // it fails only once the connection is closed
+			heard = time.Now()
+		}
 	}
 }
 

@@ -34,12 +34,9 @@ type console struct {
 }
 
 // Start adds the console to the node's HTTP server.
-func Start(ctx context.Context, n *node.Node) error {
+func Start(_ context.Context, n *node.Node) error {
 	c := &console{Node: n, key: n.Vault.Root.Derive("console"), origins: http.NewCrossOriginProtection(), issuer: newIssuer(n.Config)}
 	c.sealer = vault.NewSealer(c.key.Derive("seal"))
-	if err := c.createStream(ctx); err != nil {
-		return err
-	}
 	n.HTTP.Handle("GET /{$}", http.RedirectHandler(root, http.StatusSeeOther))
 	n.HTTP.Handle(root, c.guard(http.StripPrefix("/console", c.routes())))
 	return api.NewSignInLink.Serve(n.Routes, c.newLink)

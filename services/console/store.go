@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
@@ -16,12 +13,12 @@ import (
 
 // Sign-ins and links are kept on the bus, so that every replica knows of them,
 // and of their end. A subject has only a digest of the token.
-const stream = "CONSOLE"
+const stream = bus.Console
 
 // How long a token lasts. Nobody tells us when the issuer takes a person's roles
 // away, so they go back to it sooner.
 const (
-	keyLife    = 12 * time.Hour
+	keyLife    = bus.SignInLife
 	issuerLife = time.Hour
 	linkLife   = 30 * time.Minute
 )
@@ -48,18 +45,6 @@ func holderOf(key api.Caller, life time.Duration) person {
 }
 
 var errSignedOut = errors.New("the token is unknown, used or expired")
-
-func (c *console) createStream(ctx context.Context) error {
-	_, err := c.Bus.JS.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: stream, Subjects: []string{"console.>"}, Replicas: c.Config.Replicas, Storage: jetstream.FileStorage,
-		// When it is full the oldest sign-in ends, so a responder can always get in.
-		MaxMsgsPerSubject: 1, MaxAge: keyLife, MaxBytes: 64 << 20, Discard: jetstream.DiscardOld,
-	})
-	if err != nil {
-		return fmt.Errorf("create stream %s: %w", stream, err)
-	}
-	return nil
-}
 
 func (c *console) subject(u use, token string) string {
 	return "console." + c.key.Digest(string(u), token)

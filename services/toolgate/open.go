@@ -36,7 +36,7 @@ func followActions(ctx context.Context, n *node.Node) (*openActions, error) {
 		if err != nil {
 			return nil, fmt.Errorf("follow actions: %w", err)
 		}
-		following, err := consumer.Consume(func(msg jetstream.Msg) { o.receive(shard, msg) })
+		following, err := consumer.Consume(func(msg jetstream.Msg) { o.receive(shard, msg) }, bus.Pulling...)
 		if err != nil {
 			return nil, fmt.Errorf("follow actions: %w", err)
 		}
