@@ -1,0 +1,142 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/datadir"
+)
+
+// gauges are read from /metrics. Each may grow by a share of itself, and a little more.
+var gauges = []struct {
+	name, metric       string
+	unit, share, slack float64
+}{
+	// The collector's goal is twice the live heap, and has no saw teeth.
+	{"live heap MB", "go_memstats_next_gc_bytes", 2 << 20, 0.10, 0},
+	{"resident MB", "process_resident_memory_bytes", 1 << 20, 0.15, 0},
+	{"goroutines", "go_goroutines", 1, 0, 25},
+	{"open files", "process_open_fds", 1, 0, 25},
+}
+
+const soakSamples = 120
+
+// soakTest opens more sessions than the cache holds, and keeps them all in use.
+// One process has every service and the bus, so that no leak can hide in another.
+func soakTest(ctx context.Context, o options, dir string) error {
+	r := &rig{options: o, dir: dir}
+	data, address := filepath.Join(dir, "data"), r.ports.free()
+	defer os.RemoveAll(data)
+	defer r.close()
+	up := r.add(&process{name: "up", ready: "http://" + address + "/readyz", command: []string{o.interlock, "up", "--data", data, "--listen", address, "--policy", "policy.yaml"}})
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "policy.yaml"), policy, 0o600), up.await(ctx)); err != nil {
+		return err
+	}
+	local, err := datadir.ReadLocal(data)
+	if err != nil {
+		return err
+	}
+	l, err := newLoad(ctx, []string{local.URL}, local.AdminKey)
+	if err != nil {
+		return err
+	}
+	session := func(n int) chat {
+		return l.chat(l.tenants[n%len(l.tenants)], fmt.Sprint("user-", n%1000), fmt.Sprint("session-", n))
+	}
+	var opening errgroup.Group
+	opening.SetLimit(256)
+	for n := range o.sessions {
+		opening.Go(func() error { session(n).send(ctx, events.Message{Text: "Hello."}); return nil })
+	}
+	_ = opening.Wait() // the books have the errors
+	log.Printf("%d sessions are open", o.sessions)
+
+	l.pace.SetLimit(rate.Limit(o.rate))
+	l.pace.SetBurst(o.rate)
+	var visits atomic.Int64
+	stop := l.run(ctx, cmp.Or(o.customers, 32), func(ctx context.Context, random *rand.Rand) {
+		c := session(random.IntN(o.sessions))
+		if visits.Add(1)%5 == 0 {
+			c.race(ctx, c, call("ship"), events.Succeeded)
+		}
+		c.turn(ctx, random)
+	}, o.seed)
+	series, err := watch(ctx, l, o.soak)
+	if stop(); err != nil {
+		return err
+	}
+	return errors.Join(judge(series), l.verify(ctx), l.books.audit(ctx, local.ClickHouseURL))
+}
+
+// watch returns each gauge's samples.
+func watch(ctx context.Context, l *load, length time.Duration) ([][]float64, error) {
+	series := make([][]float64, len(gauges))
+	for n, tick := 1, time.Tick(length/soakSamples); n <= soakSamples; n++ {
+		<-tick
+		var values map[string]float64
+		err := eventually(ctx, "no metrics", func(ctx context.Context) (err error) {
+			values, err = metrics(ctx, l.gateway())
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		line := fmt.Sprintf("%d verdicts", l.books.count.Load())
+		for i, g := range gauges {
+			if values[g.metric] == 0 {
+				return nil, fmt.Errorf("/metrics has no %s", g.metric)
+			}
+			series[i] = append(series[i], values[g.metric]/g.unit)
+			line += fmt.Sprintf(", %s %.0f", g.name, values[g.metric]/g.unit)
+		}
+		if n%6 == 0 {
+			log.Print(line)
+		}
+	}
+	return series, nil
+}
+
+func metrics(ctx context.Context, base string) (map[string]float64, error) {
+	response, err := get(ctx, base+"/metrics")
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	values, lines := map[string]float64{}, bufio.NewScanner(response.Body)
+	for lines.Scan() {
+		name, value, _ := strings.Cut(lines.Text(), " ")
+		values[name], _ = strconv.ParseFloat(value, 64) // comments count as 0
+	}
+	return values, lines.Err()
+}
+
+// judge compares the last quarter with the second; the first is for warming up.
+func judge(series [][]float64) error {
+	const quarter = soakSamples / 4
+	var errs []error
+	for i, g := range gauges {
+		early, late := median(series[i][quarter:2*quarter]), median(series[i][3*quarter:])
+		log.Printf("%s: median %.0f in the second quarter, %.0f in the last", g.name, early, late)
+		if late > early*(1+g.share)+g.slack {
+			errs = append(errs, fmt.Errorf("%s grew from %.0f to %.0f", g.name, early, late))
+		}
+	}
+	return errors.Join(errs...)
+}
