@@ -133,13 +133,16 @@ func (b *books) audit(ctx context.Context, address string) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for id, h := range b.verdicts {
 		if !seen[id] {
 			b.breach("a verdict is missing from the lake: record %s of the event %s", id, h.event)
 		}
 	}
 	log.Printf("%d verdicts heard, %d records in the lake, %d confirmed kills; effects and refusals: %v", len(b.verdicts), len(seen), len(b.kills), b.met)
-	return errors.Join(append(b.breaches, err)...)
+	return errors.Join(b.breaches...)
 }
 
 // unmet says whether the load has yet to put some guard to work, without which

@@ -45,7 +45,7 @@ func main() {
 	flag.IntVar(&o.customers, "customers", 0, "how many work at once (default 16, or 256 with -events)")
 	flag.IntVar(&o.rate, "rate", 200, "events a second; with -events there is no limit")
 	flag.DurationVar(&o.limit, "limit", time.Hour, "give up after so long")
-	flag.DurationVar(&o.soak, "soak", 0, "in place of faults, watch the memory of `interlock up` for so long")
+	flag.DurationVar(&o.soak, "soak", 0, "in place of faults, watch the services' memory for so long")
 	flag.IntVar(&o.sessions, "sessions", 100_000, "how many sessions the soak keeps alive")
 	flag.Parse()
 	slog.SetLogLoggerLevel(slog.LevelError) // the engine and the bus warn of the very faults that the test makes

@@ -21,7 +21,10 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/datadir"
+	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/engine"
+	"github.com/interlock-guard/interlock/internal/view"
+	"github.com/interlock-guard/interlock/services"
 )
 
 // gauges are read from /metrics. Each may grow by a share of itself, and a little more.
@@ -39,21 +42,35 @@ var gauges = []struct {
 const soakSamples = 120
 
 // soakTest opens more sessions than the cache holds, and keeps them all in use.
-// One process has every service and the bus, so that no leak can hide in another.
+// One process has every service. NATS is apart, since its index and caches grow
+// with LOG until that is trimmed.
 func soakTest(ctx context.Context, o options, dir string) error {
 	r := &rig{options: o, dir: dir}
-	data, address := filepath.Join(dir, "data"), r.ports.free()
-	defer os.RemoveAll(data)
 	defer r.close()
-	up := r.add(&process{name: "up", ready: "http://" + address + "/readyz", command: []string{o.interlock, "up", "--data", data, "--listen", address, "--policy", "policy.yaml"}})
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "policy.yaml"), policy, 0o600), up.await(ctx)); err != nil {
-		return err
-	}
-	local, err := datadir.ReadLocal(data)
+	r.stops = append(r.stops, func() { _ = os.RemoveAll(filepath.Join(dir, "data")) })
+	nats, err := bus.StartServer(bus.ServerOptions{Dir: filepath.Join(dir, "data", "nats"), Password: view.NewSecret()})
 	if err != nil {
 		return err
 	}
-	l, err := newLoad(ctx, []string{local.URL}, local.AdminKey)
+	r.stops = append(r.stops, nats.Close)
+	lake, err := engine.Start(ctx, engine.Options{Dir: filepath.Join(dir, "data", "lake"), Progress: os.Stderr})
+	if err != nil {
+		return err
+	}
+	r.stops = append(r.stops, func() { _ = lake.Close() })
+	address, adminKey := r.ports.free(), view.NewSecret()
+	all := r.add(&process{
+		name: "services", ready: "http://" + address + "/readyz",
+		command: append([]string{o.interlock, "run", "--listen", address}, services.Names()...),
+		env: []string{
+			"INTERLOCK_NATS_URL=" + nats.URL(), "INTERLOCK_CLICKHOUSE_URL=" + lake.URL(), "INTERLOCK_ADMIN_KEY=" + adminKey,
+			"INTERLOCK_POLICY=policy.yaml", "INTERLOCK_DATA=data",
+		},
+	})
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "policy.yaml"), policy, 0o600), all.await(ctx)); err != nil {
+		return err
+	}
+	l, err := newLoad(ctx, []string{"http://" + address}, adminKey)
 	if err != nil {
 		return err
 	}
@@ -82,7 +99,7 @@ func soakTest(ctx context.Context, o options, dir string) error {
 	if stop(); err != nil {
 		return err
 	}
-	return errors.Join(judge(series), l.verify(ctx), l.books.audit(ctx, local.ClickHouseURL))
+	return errors.Join(judge(series), l.verify(ctx), l.books.audit(ctx, lake.URL()))
 }
 
 // watch returns each gauge's samples.
