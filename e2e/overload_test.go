@@ -16,7 +16,7 @@ import (
 
 // It is not parallel, since it takes most of the gateway's room for large bodies.
 func TestStalledUploadsShutOutNoOtherTenantAndNoKill(t *testing.T) {
-	const policy = "version: 1"
+	const policy = "limits: { repeats: 25 }"
 	flood, other := newTenant(t, policy), newTenant(t, policy)
 	// announce starts a request of the largest size, and never sends its body.
 	announce := func() *http.Response {
