@@ -21,11 +21,14 @@ const MaxDepth = 64
 const (
 	maxNumberLength = 400
 	maxExponent     = 400
+	// maxGrowth bounds the zeros that exponents add to the canonical spelling.
+	maxGrowth = 1 << 20
 )
 
 var (
 	errDepth  = fmt.Errorf("nests deeper than %d levels", MaxDepth)
 	errNumber = fmt.Errorf("has a number with more than %d digits or an exponent beyond %d", maxNumberLength, maxExponent)
+	errGrowth = fmt.Errorf("has exponents that would add more than %d digits to its numbers", maxGrowth)
 )
 
 // TrimBOM drops the byte-order mark that some editors put first.
@@ -34,12 +37,12 @@ func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF"
 // Decode reads one JSON value into maps, slices, strings, booleans, nil and
 // [encoding/json.Number]. An error reads as the end of a sentence about the input.
 func Decode(data []byte) (any, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
-	value, err := decode(decoder)
+	d := &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data))}
+	value, err := decode(d)
 	if err != nil {
 		return nil, explain(err)
 	}
-	if end := decoder.InputOffset(); len(bytes.TrimSpace(data[end:])) > 0 {
+	if end := d.InputOffset(); len(bytes.TrimSpace(data[end:])) > 0 {
 		return nil, fmt.Errorf("is not valid JSON: more follows the value, after byte %d", end)
 	}
 	return value, nil
@@ -62,7 +65,12 @@ func explain(err error) error {
 	return fmt.Errorf("is not valid JSON at byte %d", syntax.ByteOffset)
 }
 
-func decode(d *jsontext.Decoder) (any, error) {
+type decoder struct {
+	*jsontext.Decoder
+	growth int
+}
+
+func decode(d *decoder) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err
@@ -78,14 +86,14 @@ func decode(d *jsontext.Decoder) (any, error) {
 	case '"':
 		return token.String(), nil
 	case '0':
-		return number(token.String())
+		return d.number(token.String())
 	case 't', 'f':
 		return token.Bool(), nil
 	}
 	return nil, nil
 }
 
-func decodeObject(d *jsontext.Decoder) (any, error) {
+func decodeObject(d *decoder) (any, error) {
 	object := map[string]any{}
 	for {
 		token, err := d.ReadToken()
@@ -99,7 +107,7 @@ func decodeObject(d *jsontext.Decoder) (any, error) {
 	}
 }
 
-func decodeArray(d *jsontext.Decoder) (any, error) {
+func decodeArray(d *decoder) (any, error) {
 	array := []any{}
 	for d.PeekKind() != ']' {
 		element, err := decode(d)
@@ -112,13 +120,18 @@ func decodeArray(d *jsontext.Decoder) (any, error) {
 	return array, err
 }
 
-func number(text string) (any, error) {
+func (d *decoder) number(text string) (any, error) {
 	if len(text) > maxNumberLength {
 		return nil, errNumber
 	}
 	if at := strings.IndexAny(text, "eE"); at >= 0 {
-		if exponent, err := strconv.Atoi(text[at+1:]); err != nil || exponent > maxExponent || exponent < -maxExponent {
+		exponent, err := strconv.Atoi(text[at+1:])
+		if err != nil || exponent > maxExponent || exponent < -maxExponent {
 			return nil, errNumber
+		}
+		// A number that grows to no more than about three times its length is ordinary.
+		if d.growth += max(0, max(exponent, -exponent)-2*len(text)); d.growth > maxGrowth {
+			return nil, errGrowth
 		}
 	}
 	return stdjson.Number(text), nil

@@ -37,6 +37,15 @@ func TestDepthLimit(t *testing.T) {
 	}
 }
 
+func TestExponentsCannotBlowUpTheCanonicalForm(t *testing.T) {
+	for number, fits := range map[string]bool{"1e300": false, "1e-300": false, "1.5e-07": true} {
+		if _, err := Decode([]byte("[" + strings.Repeat(number+",", 50_000) + "0]")); (err == nil) != fits {
+			t.Errorf("many of %s: %v", number, err)
+		}
+		canonical(t, number)
+	}
+}
+
 func FuzzCanonical(f *testing.F) {
 	f.Add(`{"b": [1.0, 1e2, "\ud83d\ude00"], "a": {"c": null}}`)
 	f.Add(`[1e400, -1E-400`)
