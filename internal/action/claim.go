@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/budget"
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/vault"
@@ -51,15 +52,23 @@ func (e *Entry) Release(l ledger.Ledger, tenant vault.Key, eventID string, charg
 // follow from it. It refuses to undo what is known: succeeded is final, and
 // failed does not go back to unknown.
 func (e *Entry) Settle(outcome events.ActionState) (charges []budget.Charge, ok bool) {
-	switch from := e.Claim.State; {
+	from := e.Claim.State
+	if from == events.Pending && e.Claim.Attempt > 0 {
+		from = events.Failed // and held again since
+	}
+	switch {
 	case from == outcome:
+		return nil, true
 	case from == events.Pending || from == events.Succeeded || from == events.Failed && outcome == events.Unknown:
 		return nil, false
 	case outcome == events.Failed:
 		charges = budget.Reversed(e.Charges)
 	case from == events.Failed:
-		// It ran after all, so the budget that was returned is spent.
-		charges = e.Charges
+		// It ran after all, so the budget that was returned is spent, and
+		// there is no second run to approve.
+		if charges = e.Charges; e.Approval.Open() {
+			e.Approval.State = api.ApprovalVoid
+		}
 	}
 	e.Claim.State = outcome
 	return charges, true

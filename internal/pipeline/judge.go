@@ -71,15 +71,14 @@ func (t *trial) heritage() (*session.Change, error) {
 		return nil, nil
 	}
 	var due bool
-	var heritage *session.Change
-	err := t.Journal.Read(t.ctx, t.home, t.token, func(own *session.State) { due = own.Inherits(e.ParentSession, e.Type) })
+	var taken uint64
+	err := t.Journal.Read(t.ctx, t.home, t.token, func(own *session.State) { due, taken = own.Inherits(e.ParentSession, e.Type), own.Taken })
 	if err != nil || !due {
 		return nil, err
 	}
-	err = t.Journal.Read(t.ctx, t.home, t.given.Key.Session(e.ParentSession), func(parent *session.State) {
-		heritage = parent.HandOn(e.ParentSession, session.Owner{UserRef: t.given.UserRef, Agent: e.AgentID})
+	return t.Journal.Heritage(t.ctx, t.home, t.given.Key.Session(e.ParentSession), taken, func(parent *session.State) *session.Change {
+		return parent.HandOn(e.ParentSession, session.Owner{UserRef: t.given.UserRef, Agent: e.AgentID})
 	})
-	return heritage, err
 }
 
 func (t *trial) decide(txn *journal.Txn) error {
@@ -144,31 +143,31 @@ func (t *trial) load(txn *journal.Txn) (in step.Input, err error) {
 		if answer.Content != identity.Content {
 			return in, api.Errorf(http.StatusConflict, "an event with this source and id was already sent with other content; give each event an id of its own")
 		}
-		in.First, err = t.recall(answer.Seq)
+		in.First, in.FirstSources, err = t.recall(answer.Seq)
 	}
 	return in, err
 }
 
-// recall reads the verdict that the record at seq holds.
-func (t *trial) recall(seq uint64) (*events.Verdict, error) {
+// recall reads the verdict and the context items that the record at seq holds.
+func (t *trial) recall(seq uint64) (*events.Verdict, []record.Source, error) {
 	stored, err := t.Bus.Next(t.ctx, t.home.Stream(), t.home.Session(t.token), seq-1)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if stored.Seq != seq {
-		return nil, api.Errorf(http.StatusConflict, "an event with this source and id was answered too long ago to answer again")
+		return nil, nil, api.Errorf(http.StatusConflict, "an event with this source and id was answered too long ago to answer again")
 	}
 	r, err := record.Decode(stored.Data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	meta, err := r.Meta()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Erased content leaves the decision, without its words.
 	content, _ := vault.OpenJSON[record.Content](t.given.Sealer, meta.ID, r.Sealed)
-	return step.Recall(&meta, &content), nil
+	return step.Recall(&meta, &content), meta.Sources, nil
 }
 
 func (t *trial) lookup(r outcall.Request) (any, error) {

@@ -56,20 +56,6 @@ func Stored(s *step.Step, text string) string {
 	return scrubText(s, text, scrub.ToStore).Stored
 }
 
-// ID masks the secrets and e-mail addresses in an id that goes on record in the
-// clear. Digits stay: an id may look like a phone number.
-func ID(s *step.Step, id string) string {
-	var out strings.Builder
-	done := 0
-	for _, f := range s.Policy.Scrubber.Find(id) {
-		if f.Type == "SECRET" || f.Type == "EMAIL_ADDRESS" {
-			out.WriteString(id[done:f.Start] + "[" + f.Type + "]")
-			done = f.End
-		}
-	}
-	return out.String() + id[done:]
-}
-
 // RefuseBlocked denies the step if the policy refuses the text.
 func (t Screened) RefuseBlocked(s *step.Step) {
 	if t.BlockedBy != "" {

@@ -20,6 +20,8 @@ type Change struct {
 	Owner  *Owner    `json:"owner,omitzero"`
 	Parent *Parent   `json:"parent,omitzero"`
 	Roles  *[]string `json:"roles,omitzero"`
+	// Taken comes with Parent: see [State.Taken].
+	Taken uint64 `json:"taken,omitzero"`
 	// Event is the one that the record answers.
 	Event *Event `json:"event,omitzero"`
 
@@ -34,8 +36,11 @@ type Change struct {
 	// EndPlan drops the plan, before Plan sets one.
 	EndPlan bool  `json:"end_plan,omitzero"`
 	Plan    *Plan `json:"plan,omitzero"`
-	// Spent is the step of the plan that a write used up, counted from 1.
-	Spent int `json:"spent,omitzero"`
+	// Spent is the step of the plan that a write used up, counted from 1, and
+	// SpentBy the digest of its action id. Freed is that of a write that failed.
+	Spent   int    `json:"spent,omitzero"`
+	SpentBy string `json:"spent_by,omitempty"`
+	Freed   string `json:"freed,omitempty"`
 
 	Called  []string        `json:"called,omitempty"`
 	Reads   map[string]Read `json:"reads,omitempty"`

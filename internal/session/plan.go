@@ -14,8 +14,21 @@ type Step struct {
 	// Late marks a side effect that the model added to its plan after it had read
 	// untrusted text. It covers no call, or a fooled model could plan its way out.
 	Late bool `json:"late,omitzero"`
-	// Spent marks a write that was released.
-	Spent bool `json:"spent,omitzero"`
+	// Spent marks a write that was released, and By is the digest of its action id.
+	Spent bool   `json:"spent,omitzero"`
+	By    string `json:"by,omitempty"`
+}
+
+// apply uses a step up, or gives back that of a write that failed.
+func (p *Plan) apply(c *Change) {
+	if c.Spent > 0 && c.Spent <= len(p.Steps) {
+		p.Steps[c.Spent-1].Spent, p.Steps[c.Spent-1].By = true, c.SpentBy
+	}
+	for i := 0; c.Freed != "" && i < len(p.Steps); i++ {
+		if p.Steps[i].By == c.Freed {
+			p.Steps[i].Spent, p.Steps[i].By = false, ""
+		}
+	}
 }
 
 // Find returns the step, counted from 1, that covers a call, or 0. Of several it

@@ -19,7 +19,7 @@ func (s *State) Snapshot(trimmed uint64) *State {
 func (s *State) Marker() *State {
 	next := *s
 	next.Answered, next.Reads = nil, nil
-	next.Provenance = s.Provenance.Forgotten()
+	next.Provenance, next.Taken = s.Provenance.Forgotten(), 0
 	next.Sources = Sources{More: s.Sources.More || len(s.Sources.Known) > 0}
 	if s.Plan != nil {
 		next.Plan = &Plan{Digest: s.Plan.Digest}

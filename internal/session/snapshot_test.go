@@ -81,7 +81,7 @@ func TestSnapshotForgetsNoField(t *testing.T) {
 	var full State
 	fill(t, reflect.ValueOf(&full).Elem(), "State")
 	snapshot, marker := reread(t, full.Snapshot(0)), reread(t, full.Marker())
-	thinned := []string{"Answered", "Reads", "Provenance", "Sources", "Plan"}
+	thinned := []string{"Answered", "Reads", "Provenance", "Taken", "Sources", "Plan"}
 	for field, want := range reflect.ValueOf(full).Fields() {
 		if got := snapshot.FieldByName(field.Name); !reflect.DeepEqual(got.Interface(), want.Interface()) {
 			t.Errorf("a snapshot changes %s to %+v from %+v", field.Name, got, want)

@@ -18,6 +18,8 @@ const MaxEvents = 200_000
 type State struct {
 	Owner  Owner   `json:"owner"`
 	Parent *Parent `json:"parent"`
+	// Taken is the sequence of the parent's record up to which its provenance is here.
+	Taken uint64 `json:"taken"`
 	// Roles are those of the last event, capped by the parent's.
 	Roles []string `json:"roles"`
 	// Answered holds every event that has a record, by [Event.Key].
@@ -63,7 +65,7 @@ func (s *State) Apply(c *Change, seq uint64) {
 	replace(&s.Turn, c.Turn)
 	replace(&s.Breaker, c.Breaker)
 	if c.Parent != nil {
-		s.Parent = c.Parent
+		s.Parent, s.Taken = c.Parent, c.Taken
 	}
 	if c.Intent != nil {
 		s.Intent = c.Intent
@@ -72,8 +74,8 @@ func (s *State) Apply(c *Change, seq uint64) {
 		s.Plan = c.Plan
 	}
 	// The plan may have been trimmed; then a snapshot follows.
-	if c.Spent > 0 && s.Plan != nil && c.Spent <= len(s.Plan.Steps) {
-		s.Plan.Steps[c.Spent-1].Spent = true
+	if s.Plan != nil {
+		s.Plan.apply(c)
 	}
 	if c.Event != nil {
 		put(&s.Answered, c.Event.Key, Answer{Content: c.Event.Content, Seq: seq})

@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ func (s *Step) conclude() {
 	if v.Decision != events.Allow || !s.ledgerStands {
 		s.Effect = nil
 	}
+	if v.Decision != events.Allow {
+		s.dropAliases()
+	}
 	s.shapeContent()
 	if !s.Unrecorded {
 		s.fillRecord()
@@ -62,6 +66,12 @@ func (s *Step) repeat() {
 	again := *s.First
 	again.Content, again.Findings, again.Tools = s.Verdict.Content, s.Verdict.Findings, s.Verdict.Tools
 	s.Verdict, s.Unrecorded, s.Releases = again, true, false
+}
+
+// dropAliases forgets the values that the step has numbered, since the model never
+// gets their tokens. The session already has those that a parent handed on.
+func (s *Step) dropAliases() {
+	maps.DeleteFunc(s.Change.Redaction.Aliases, func(token string, _ session.Alias) bool { return s.Session.Redaction.Aliases[token].Number == 0 })
 }
 
 func (s *Step) shapeContent() {

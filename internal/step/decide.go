@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -82,7 +83,7 @@ func begin(in Input) *Step {
 		s.Change.Roles = &s.Roles
 	}
 	marks := []kill.Mark{
-		{Scope: kill.Global}, {Scope: kill.Tenant}, {Scope: kill.Agent, Target: e.AgentID}, {Scope: kill.User, Target: e.UserID},
+		{Scope: kill.Global}, {Scope: kill.Tenant}, {Scope: kill.Agent, Target: cmp.Or(e.AgentID, s.Session.Owner.Agent)}, {Scope: kill.User, Target: e.UserID},
 		{Scope: kill.Session, Target: e.SessionID}, {Scope: kill.Model, Target: e.Model}, {Scope: kill.Server, Target: e.Edge.Server},
 	}
 	if parent := s.Session.Parent; parent != nil {
@@ -131,7 +132,11 @@ func (s *Step) inherit() {
 	own := s.Session
 	s.Change = *s.Heritage
 	s.Change.Provenance = slices.Clip(s.Change.Provenance)
+	// What an earlier message took is not logged again.
 	s.Change.Redaction.Aliases = maps.Clone(s.Change.Redaction.Aliases)
+	maps.DeleteFunc(s.Change.Redaction.Aliases, func(token string, a session.Alias) bool { return own.Redaction.Aliases[token].Digest == a.Digest })
+	s.Change.Sources = session.Sources{}
+	s.Change.Sources.Add(s.Heritage.Sources, own.Sources)
 	turn := *s.Heritage.Turn
 	if own.Opened() && own.Turn.Number == turn.Number {
 		turn.Calls, turn.Tokens, turn.Strikes = max(turn.Calls, own.Turn.Calls), max(turn.Tokens, own.Turn.Tokens), own.Turn.Strikes

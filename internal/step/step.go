@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/budget"
 	"github.com/interlock-guard/interlock/internal/jsonv"
@@ -46,6 +44,8 @@ type Input struct {
 	Heritage *session.Change
 	// First is the earlier answer to this same event, if it is a retry.
 	First *events.Verdict
+	// FirstSources are the context items as that answer left them on record.
+	FirstSources []record.Source
 
 	Ledger ledger.Ledger
 	// Lookup asks a system of record for a JSON value, once for each event.
@@ -89,13 +89,6 @@ type Step struct {
 	Roles []string
 
 	rulings
-}
-
-// Data reads the event's data, which the gateway has checked.
-func Data[T events.Data](s *Step) (T, error) {
-	var data T
-	err := json.Unmarshal(s.Event.Data, &data)
-	return data, err
 }
 
 // Rights are what the session's tools depend on.

@@ -23,6 +23,10 @@ func judgeContext(s *step.Step) error {
 			ID: screen.ID(s, item.ID), Kind: screen.ID(s, item.Kind), Version: screen.ID(s, item.Version),
 			Digest: s.Key.Digest("item", item.Text), Dropped: excludes(filter, item),
 		}
+		if i < len(s.FirstSources) {
+			// A retry changes no state, so it may show nothing that the session has not counted as read.
+			source.Dropped = cmp.Or(s.FirstSources[i].Dropped, source.Dropped)
+		}
 		gone, read, err := withdrawn(s, item, source)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package toolgate
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/interlock-guard/interlock/events"
@@ -84,11 +85,11 @@ func readCall(s *step.Step) (*call, error) {
 	c.fingerprint = s.Key.Digest("call", c.name, jsonv.Canonical(c.values))
 	c.rejoin()
 	if c.tool = s.Policy.Lookup(c.name, s.Event.Tenant); c.tool == nil {
-		c.tool = unknownTool(screen.Stored(s, c.name))
+		c.tool = unknownTool(screen.Name(s, c.name))
 	} else {
 		s.Meta.Effect, s.Meta.Risk = string(c.tool.Effect), string(c.tool.Risk)
 	}
-	s.Meta.Tool, s.Meta.ActionID, s.Meta.ArgsDigest = c.tool.Name, screen.ID(s, c.id), c.fingerprint
+	s.Meta.Tool, s.Meta.ActionID, s.Meta.ArgsDigest = c.tool.Name, screen.Spelled(s, "", c.id), c.fingerprint
 	s.Verdict.Arguments, s.Content.Arguments = c.arguments, screen.Arguments(s, c.arguments)
 	// A value that the model knows by a token goes on record as the token.
 	sent := c.values
@@ -100,7 +101,7 @@ func readCall(s *step.Step) (*call, error) {
 			if s.Meta.Audit == nil {
 				s.Meta.Audit = map[string]string{}
 			}
-			text := screen.ID(s, jsonv.Text(value))
+			text := screen.Spelled(s, name, jsonv.Text(value))
 			s.Meta.Audit[name] = strings.ToValidUTF8(text[:min(len(text), maxAudited)], "")
 		}
 	}
@@ -144,10 +145,10 @@ func (c *call) recognize() (settled bool, err error) {
 	}
 	c.entry.Effect, c.entry.Risk = c.tool.Effect, c.tool.Risk
 	// A retry of the event that released a write is a duplicate even after a
-	// failure: only a new event is judged again.
+	// failure, or once its tokens stand for other values: only a new event is judged again.
 	releasedBefore := c.First != nil && c.First.Allowed() && c.entry.Claim.Attempt > 0
 	switch {
-	case cmp.Or(bound, c.fingerprint) != c.fingerprint:
+	case cmp.Or(bound, c.fingerprint) != c.fingerprint && !releasedBefore:
 		c.waited = false
 		c.Stop(events.CodeActionMismatch, "action-id", "This action_id belongs to a call with other arguments or another tool. A new action needs a new action_id.")
 		if c.First == nil {
@@ -158,14 +159,25 @@ func (c *call) recognize() (settled bool, err error) {
 		c.Duplicate()
 		c.Verdict.Action = c.entry.Status(c.Now)
 		if !c.Refused() {
-			// It may be another session that reads the result now.
 			c.Verdict.Action.Result = c.entry.Result(c.Sealer)
-			c.Change.Tainted, c.Change.Read = true, c.Change.Read.Max(c.tool.Returns)
+			overheard(c.Step, c.tool)
 		}
 	case c.First == nil:
 		return false, nil
 	}
 	return true, nil
+}
+
+// overheard notes that the model reads the result of a call which another session
+// may have made. The tool counts as called where that forbids something, and not
+// where that permits.
+func overheard(s *step.Step, tool *policy.Tool) {
+	s.Change.Tainted, s.Change.Read = true, s.Change.Read.Max(tool.Returns)
+	forbids := func(q policy.Sequence) bool { return slices.Contains(q.After, tool.Name) }
+	permits := func(q policy.Sequence) bool { return slices.Contains(q.Require, tool.Name) }
+	if slices.ContainsFunc(s.Policy.Sequences, forbids) && !slices.ContainsFunc(s.Policy.Sequences, permits) {
+		s.Change.Called = append(s.Change.Called, tool.Name)
+	}
 }
 
 // readKey is where a session keeps a call that needs no ledger entry.

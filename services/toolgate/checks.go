@@ -83,7 +83,11 @@ func (c *call) checkSecrets() {
 	}
 	// Each string is scanned alone: a field that is named "password" is no leak.
 	_ = normal.Strings(c.arguments, func(s normal.String) { // it was decoded before
-		if slices.ContainsFunc(c.Policy.Scrubber.Find(s.Text), isSecret) {
+		switch {
+		case !slices.ContainsFunc(c.Policy.Scrubber.Find(s.Text), isSecret):
+		case c.tool.Content.Cover(s.Keys): // of very many findings, the last have no path
+			c.RefuseFor(refusal)
+		default:
 			c.Hold(events.ByApprover, events.Reason{Code: events.CodeSensitiveData, Rule: "secret", Message: "An argument holds a secret, so an approver must agree."})
 		}
 	})
@@ -98,7 +102,7 @@ func (c *call) checkOrigins() {
 		// A trusted field or link is not enough for every tool.
 		held := slices.ContainsFunc(c.checked.Holds, func(h provenance.Hold) bool { return h.Origin == origin })
 		trusted := !held && origin.From != provenance.FromUntrusted && origin.From != provenance.FromNowhere
-		c.Meta.Origins = append(c.Meta.Origins, record.Origin{Argument: screen.ID(c.Step, origin.Argument), From: origin.String(), Trusted: trusted})
+		c.Meta.Origins = append(c.Meta.Origins, record.Origin{Argument: screen.Spelled(c.Step, "", origin.Argument), From: origin.String(), Trusted: trusted})
 	}
 }
 

@@ -86,7 +86,9 @@ func (c *call) claim(timeout time.Duration) error {
 		}
 	}
 	if c.tool.Effect.Writes() {
-		c.Change.Spent = c.planStep
+		if c.planStep > 0 {
+			c.Change.Spent, c.Change.SpentBy = c.planStep, readKey(c.Step, c.id)
+		}
 		if err := c.joinTwins(); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func judgeResult(s *step.Step) error {
 		return err
 	}
 	r := &result{Step: s, ToolResult: data}
-	s.Meta.ActionID = screen.ID(s, r.ActionID)
+	s.Meta.ActionID = screen.Spelled(s, "", r.ActionID)
 	if chat := s.Event.Edge.Chat; chat != nil && chat.Unreleased != nil {
 		r.ofUnreleased(chat.Unreleased)
 		return nil
@@ -96,9 +96,15 @@ func (r *result) ofWrite(e *action.Entry) error {
 		r.call = e.Call
 	}
 	stored := r.screen()
+	if r.Proceeds() && r.Event.SessionID != e.SessionID {
+		overheard(r.Step, r.tool)
+	}
 	r.Verdict.Action = e.Status(r.Now)
 	if !accepted || before == r.Status && (e.SealedResult != nil || stored == nil) {
 		return nil
+	}
+	if r.Status == events.Failed && r.Session.Plan != nil {
+		r.Change.Freed = readKey(r.Step, r.ActionID)
 	}
 	if stored != nil && len(stored) <= maxKept {
 		e.KeepResult(r.Sealer, stored)

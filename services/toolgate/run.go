@@ -72,7 +72,7 @@ func (c *call) releaseToGate() error {
 func (r *result) noteRun(report *execute.Report) {
 	r.Meta.Egress = slices.Clone(report.Visits)
 	for i, visit := range r.Meta.Egress {
-		host := screen.ID(r.Step, visit.Host) // a model or an outside server wrote it
+		host := screen.Spelled(r.Step, "", visit.Host) // a model or an outside server wrote it
 		r.Meta.Egress[i].Host = strings.ToValidUTF8(host[:min(len(host), maxHost)], "")
 	}
 	if reason := report.Refusal; reason != nil {
