@@ -57,7 +57,8 @@ func escapedRuns(s string, found func(Encoding, int, View)) {
 			for limit := max(0, start-escapeReach); start > limit && s[start-1] > ' '; {
 				start--
 			}
-			e, open = editor{source: s[start:], out: make([]byte, 0, 4*escapeReach)}, true
+			e, open = editor{source: s[start:]}, true
+			e.out.Grow(4 * escapeReach)
 		}
 		e.replace(at-start, i-start, to)
 		last = i

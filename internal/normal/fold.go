@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/interlock-guard/interlock/internal/lanes"
 )
 
 // Fold replaces each rune of s as [FoldRune] does. It keeps letter case, ASCII
@@ -14,31 +16,29 @@ import (
 // on its neighbours, so a text may be folded in pieces cut between runes.
 func Fold(s string) View {
 	e := editor{source: s}
-	for i := 0; i < len(s); {
-		switch c := s[i]; {
-		case c < utf8.RuneSelf:
-			i++
-			for i+8 <= len(s) && ascii8(s[i:]) {
-				i += 8
-			}
-		case c >= 0xE4 && c <= 0xE9 && i+2 < len(s) && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80:
-			i += 3 // most of Chinese
-		default:
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if to, changed := FoldRune(r); changed {
-				e.replace(i, i+size, to)
-			}
-			i += size
+	for i := nextFoldable(s, 0); i < len(s); i = nextFoldable(s, i) {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if to, changed := FoldRune(r); changed {
+			e.replace(i, i+size, to)
 		}
+		i += size
 	}
 	return e.view()
 }
 
-func ascii8(s string) bool {
-	_ = s[7]
-	w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-	return w&0x8080808080808080 == 0
+// nextFoldable passes over ASCII and most of Chinese, to the start of another rune.
+func nextFoldable(s string, i int) int {
+	const firstLead = 0xC0
+	for ; i+lanes.Size <= len(s); i += lanes.Size {
+		b := lanes.At(s, i)
+		if others := b.Within(firstLead, 0xFF) &^ b.Han(); others != 0 {
+			return i + others.First()
+		}
+	}
+	for i < len(s) && s[i] < firstLead {
+		i++
+	}
+	return i
 }
 
 // FoldRune returns what r is read as, if that is not r: compatibility forms,

@@ -7,7 +7,10 @@
 // [Rewrite] visit the strings of a JSON value.
 package normal
 
-import "sort"
+import (
+	"sort"
+	"strings"
+)
 
 // Span is a range of bytes; End is exclusive.
 type Span struct{ Start, End int }
@@ -49,24 +52,25 @@ func (v View) source(i int) Span {
 type editor struct {
 	source string
 	done   int
-	out    []byte
+	out    strings.Builder
 	edits  []edit
 }
 
 func (e *editor) replace(start, end int, with string) {
-	if e.out == nil {
-		e.out = make([]byte, 0, len(e.source))
+	if e.out.Cap() == 0 {
+		e.out.Grow(len(e.source))
 		e.edits = make([]edit, 0, 8+len(e.source)/256)
 	}
-	e.out = append(e.out, e.source[e.done:start]...)
-	e.edits = append(e.edits, edit{int32(len(e.out)), int32(len(with)), int32(start), int32(end - start)})
-	e.out = append(e.out, with...)
+	e.out.WriteString(e.source[e.done:start])
+	e.edits = append(e.edits, edit{int32(e.out.Len()), int32(len(with)), int32(start), int32(end - start)})
+	e.out.WriteString(with)
 	e.done = end
 }
 
 func (e *editor) view() View {
-	if e.out == nil {
+	if len(e.edits) == 0 {
 		return View{Text: e.source}
 	}
-	return View{Text: string(append(e.out, e.source[e.done:]...)), edits: e.edits}
+	e.out.WriteString(e.source[e.done:])
+	return View{Text: e.out.String(), edits: e.edits}
 }

@@ -56,8 +56,15 @@ type storedString struct {
 
 func (w *jsonWalk) visit(str normal.String) string {
 	w.visited++
-	progress := w.start(str)
-	progress.Pending = append(progress.Pending, w.scope.Outside[str.Text]...)
+	var progress sensitive.Progress
+	if str.Key {
+		w.enter(str.Text, len(str.Keys))
+	} else {
+		w.finder.InField(&progress, w.fieldOf(&str), str.Text)
+	}
+	if len(w.scope.Outside) > 0 {
+		progress.Pending = append(progress.Pending, w.scope.Outside[str.Text]...)
+	}
 	matches, _ := w.finder.Continue(&progress, str.Text, true)
 	if len(matches) == 0 && (!str.Key || !strings.Contains(str.Text, "[")) {
 		return str.Text
@@ -80,17 +87,18 @@ func (w *jsonWalk) visit(str normal.String) string {
 	return sent
 }
 
-// start returns what a string's place in the value says about it.
-func (w *jsonWalk) start(str normal.String) sensitive.Progress {
-	if str.Key {
-		if len(str.Keys) <= w.listedDepth {
-			w.listed = ""
-		}
-		if w.listed == "" && w.finder.Field(str.Text) != "" {
-			w.listed, w.listedDepth = str.Text, len(str.Keys)
-		}
-		return sensitive.Progress{}
+// enter notes a key at a depth.
+func (w *jsonWalk) enter(key string, depth int) {
+	if depth <= w.listedDepth {
+		w.listed = ""
 	}
+	if w.listed == "" && w.finder.Field(key) != "" {
+		w.listed, w.listedDepth = key, depth
+	}
+}
+
+// fieldOf returns the name that says most about a value.
+func (w *jsonWalk) fieldOf(str *normal.String) string {
 	field := str.Field
 	switch {
 	case w.listed != "" && len(str.Keys) > w.listedDepth && str.Keys[w.listedDepth] == w.listed:
@@ -100,7 +108,7 @@ func (w *jsonWalk) start(str normal.String) sensitive.Progress {
 	case strings.EqualFold(field, "value") && w.name != "":
 		field, w.name = w.name, ""
 	}
-	return w.finder.InField(field, str.Text)
+	return field
 }
 
 // path returns the string's pointer, without what was found in the keys on the way.

@@ -146,15 +146,21 @@ func (c *Context) readWords(token string) (r reading, cut int) {
 
 // wordEnd returns the end of the word at i: a run of letters, up to a change of case as in "apiKey" or "APIKey".
 func wordEnd(token string, i int) int {
+	end := capitalsEnd(token, i)
+	for end < len(token) && (classes[token[end]]&lower != 0 || token[end] >= 0x80) {
+		end++
+	}
+	return end
+}
+
+// capitalsEnd returns the end of the capitals at i, without a last one that starts the next word.
+func capitalsEnd(token string, i int) int {
 	end := i
 	for end < len(token) && classes[token[end]]&upper != 0 {
 		end++
 	}
 	if end-i > 1 && end < len(token) && classes[token[end]]&lower != 0 {
 		return end - 1
-	}
-	for end < len(token) && (classes[token[end]]&lower != 0 || token[end] >= 0x80) {
-		end++
 	}
 	return end
 }

@@ -3,6 +3,7 @@ package sensitive
 import (
 	"strings"
 
+	"github.com/interlock-guard/interlock/internal/lanes"
 	"github.com/interlock-guard/interlock/internal/normal"
 )
 
@@ -29,6 +30,7 @@ func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
 				percent = len(text) + normal.MinEncoded
 			}
 		}
+		i = skipProse(text[:min(percent, len(text))], i)
 		window := normal.MinEncoded
 		if percent < i+window {
 			window = shortestRun
@@ -63,6 +65,20 @@ func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
 		end--
 	}
 	return found, runeStart(text, end)
+}
+
+// skipProse goes on from i while spaces or Chinese characters leave no room for a long run.
+func skipProse(text string, i int) int {
+	// A run of sixteen bytes covers one of these blocks whole.
+	for block := i + lanes.Size; block+lanes.Size <= len(text); block += lanes.Size {
+		b := lanes.At(text, block)
+		breaks := b.Within(0, ' ') | b.Han()
+		if breaks == 0 {
+			break
+		}
+		i = block + breaks.Last() + 1
+	}
+	return i
 }
 
 // mayBeEncoded spares the decoders most long names: base64 and hex are full of capitals and digits.

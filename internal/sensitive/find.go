@@ -88,11 +88,12 @@ func (f *Finder) Find(text string) []Match {
 	return found
 }
 
-// InField returns the start of a search of a named field's value, as in JSON. The
-// name counts as context, and one such as "password" makes the whole value a finding.
-func (f *Finder) InField(name, value string) Progress {
+// InField starts p on the search of a named field's value, as in JSON. The name
+// counts as context, and one such as "password" makes the whole value a finding.
+func (f *Finder) InField(p *Progress, name, value string) {
 	name = name[max(0, len(name)-maxToken):]
-	s := f.scanner(value)
+	s := scanner{finder: f}
+	s.S = value
 	var r reading
 	if name != "" && name[0] >= 0xE0 {
 		s.S = name
@@ -104,13 +105,12 @@ func (f *Finder) InField(name, value string) Progress {
 	} else {
 		r, _ = s.readWords(name)
 	}
-	p := Progress{Context: s.Context}
+	p.Context = s.Context
 	if named := s.fieldOf(name, r); named.kind != "" || named.cue != noCue {
 		named.rule = "field"
 		s.wholeValue(0, len(value), named)
 		p.Pending = s.found
 	}
-	return p
 }
 
 // Progress is where the search of a text that comes in pieces stands. Its offsets

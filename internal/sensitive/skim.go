@@ -1,8 +1,9 @@
 package sensitive
 
 import (
-	"encoding/binary"
-	"math/bits"
+	"strings"
+
+	"github.com/interlock-guard/interlock/internal/lanes"
 )
 
 // skimReach is how far past the start of a word the skim reads.
@@ -27,50 +28,37 @@ func (s *scanner) skim(i int) int {
 	} else if s.Previous != 0 {
 		calm = 1
 	}
-skimming:
+	heeded := anyOpening
 	for i < len(text) {
-		c := text[i]
-		of := classes[c]
-		if of&opener == 0 {
+		if age > calm {
+			heeded = anyOpening &^ opensPause
+		}
+		for i+1 < len(text) && opens[text[i]]&follows[text[i+1]]&heeded == 0 {
 			i++
-			continue
 		}
 		if i+skimReach > len(text) {
+			for i < len(text) && classes[text[i]]&opener == 0 {
+				i++
+			}
 			break
 		}
-		if of&letter != 0 {
-			end := s.plainTokenEnd(i, age >= calm)
-			if end == 0 {
-				break
-			}
-			i, age = end, age+wordAge
-			continue
+		end, older := 0, wordAge
+		switch c := text[i]; {
+		case classes[c]&letter != 0:
+			end = s.plainTokenEnd(i, age >= calm)
+		case c >= 0xE0 && age >= calm:
+			end, older = plainWideEnd(text, i), 1
+		case c >= 0xE0 && isWide(lanes.At(text, i)) && !widePhrases.starts.has(text[i:]):
+			end, older = i+3, 1
+		case classes[c]&digit != 0:
+			end = shortNumberEnd(text, i)
+		case classes[c]&pauses != 0:
+			end, older = i+1, 1
 		}
-		next := text[i+1]
-		switch {
-		case c >= 0xE0:
-			start := i
-			for ; i+skimReach <= len(text) && isWide(text[i:]); i, age = i+3, age+1 {
-				if widePhrases.starts.has(text[i:]) && (age < calm || widePhrases.mayGoOn(text[i+3:])) {
-					break skimming
-				}
-			}
-			if i == start {
-				break skimming
-			}
-		case of&digit != 0:
-			end := shortNumberEnd(text, i)
-			if end == 0 {
-				break skimming
-			}
-			i, age = end, age+wordAge
-		case of&pauses != 0:
-			i, age = i+1, age+1
-		case opensNothing(c, next):
-			i++
-		default:
-			break skimming
+		if end <= i {
+			break
 		}
+		i, age = end, age+older
 	}
 	if age > 0 {
 		s.pass(uint8(min(age, inReach+1)))
@@ -78,9 +66,64 @@ skimming:
 	return i
 }
 
-// isWide reports whether text starts with three bytes that surely are one character.
-func isWide(text string) bool {
-	return (text[0]-0xE1 <= 0xEC-0xE1 || text[0] == 0xEF) && text[1]&0xC0 == 0x80 && text[2]&0xC0 == 0x80
+// An opening is what a byte may start, which the byte after it can rule out.
+type opening uint8
+
+const (
+	opensStep opening = 1 << iota
+	opensPause
+	opensNumber
+	opensOption
+	opensStandIn
+	anyOpening = opensStandIn<<1 - 1
+)
+
+// opens gives what a byte may start, and follows what it may be the second byte of.
+var opens, follows = func() (opens, follows [256]opening) {
+	for c, of := range classes {
+		follows[c] = opensStep | opensPause
+		switch {
+		case of&pauses != 0:
+			opens[c] = opensPause
+		case of&opener != 0:
+			opens[c] = opensStep
+		}
+		switch {
+		case of&digit != 0, c == '+', c == '(':
+			follows[c] |= opensNumber
+		case c == '-', c == 'u':
+			follows[c] |= opensOption
+		case of&upper != 0:
+			follows[c] |= opensStandIn
+		}
+	}
+	opens['('], opens['+'], opens['-'], opens['['] = opensNumber, opensNumber, opensOption, opensStandIn
+	return opens, follows
+}()
+
+// isWide reports whether the first three bytes surely are one character.
+func isWide(b lanes.Bytes) bool { return wideLeads[byte(b)] && b&0xC0C000 == 0x808000 }
+
+var wideLeads = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c >= 0xE1 && c <= 0xEC || c == 0xEF
+	}
+	return table
+}()
+
+// plainWideEnd returns the end of the characters at i that leave an empty context
+// empty: they start no plate, and no phrase of two characters or more.
+func plainWideEnd(text string, i int) int {
+	start, pairs := i, &widePhrases.pairs
+	for ; i+skimReach <= len(text); i += 3 {
+		if b := lanes.At(text, i); !isWide(b) || pairs.has(b, widePair) {
+			break
+		}
+	}
+	if i > start && classes[text[i]]&upper != 0 && widePhrases.starts.has(text[i-3:]) {
+		return i - 3
+	}
+	return i
 }
 
 // shortNumberEnd returns the end of the digits at i if they are too few to be a value and nothing joins them, or 0.
@@ -95,17 +138,6 @@ func shortNumberEnd(text string, i int) int {
 	return 0
 }
 
-// opensNothing reports whether a mark, with the byte after it, starts no value, option or stand-in.
-func opensNothing(c, next byte) bool {
-	switch c {
-	case '(', '+':
-		return classes[next]&digit == 0 && next != '+' && next != '('
-	case '-':
-		return next != '-' && next != 'u'
-	}
-	return c == '[' && classes[next]&upper == 0
-}
-
 // plainTokenEnd returns the end of the token at i, or 0 if it needs a step. While
 // a cue holds, only a lone word is plain, and only one outside the vocabulary.
 func (s *scanner) plainTokenEnd(i int, calm bool) int {
@@ -113,21 +145,25 @@ func (s *scanner) plainTokenEnd(i int, calm bool) int {
 	if calm {
 		heeded = &startingWords
 	}
-	mayBeKey := keyPrefixes[prefixSlot(text[i:])] != nil
+	mayBeKey := false
 	for end := i; end+skimReach <= len(text) && end-i < maxToken/2; {
-		word := end
-		size := 1 + smallLetters(text[word+1:])
+		size := 1 + smallLetters(text, end+1)
 		if size == 9 {
-			size += smallLetters(text[word+9:])
+			size += smallLetters(text, end+9)
+		} else if size == 1 && classes[text[end]]&classes[text[end+1]]&upper != 0 {
+			size = capitalsEnd(text[:end+skimReach], end) - end
 		}
-		if heeded.has(text[word:], size) {
+		if size > longestWord || heeded.has(lanes.At(text, end), size) {
 			return 0
 		}
 		end += size
+		if calm && classes[text[end]]&digit != 0 && end-i > len("DE") {
+			end++ // as in utf8, and too far in for an IBAN
+		}
 		a, b := text[end], text[end+1]
 		switch of := classes[a]; {
 		case of&(wordByte|joiner) == 0 || a == '.' && classes[b]&(wordByte|joiner) == 0:
-			if a == '@' || mayBeKey && (end-i >= shortestKey || of&(base64Mark|dot) != 0) {
+			if a == '@' || (end-i >= shortestKey || of&(base64Mark|dot) != 0) && (mayBeKey || mayStartKey(text[i:])) {
 				return 0
 			}
 			if a == ' ' && classes[b]&letter != 0 || of&(closer|blank) == 0 && a != ':' && a != '=' && a != '>' && a != '.' {
@@ -140,10 +176,10 @@ func (s *scanner) plainTokenEnd(i int, calm bool) int {
 			return end
 		case !calm:
 			return 0
-		case of&upper != 0 && classes[text[end-1]]&lower != 0:
+		case of&letter != 0:
 		case of&(dot|underscore|hyphen) != 0 && classes[b]&letter != 0:
 			end++
-			mayBeKey = mayBeKey || keyPrefixes[prefixSlot(text[end:])] != nil
+			mayBeKey = mayBeKey || mayStartKey(text[end:])
 		default:
 			return 0
 		}
@@ -151,28 +187,36 @@ func (s *scanner) plainTokenEnd(i int, calm bool) int {
 	return 0
 }
 
-const ones, tops = 0x0101010101010101, 0x8080808080808080
-
-// smallLetters counts the letters a to z at the start of text, up to eight, without a branch.
-func smallLetters(text string) int {
-	w := binary.LittleEndian.Uint64([]byte(text[:8]))
-	low := w &^ tops
-	small := (low + (0x80-'a')*ones) &^ (low + (0x7F-'z')*ones) &^ w
-	return bits.TrailingZeros64(^small&tops) / 8
+// mayStartKey reports whether text, which may be cut short, starts with the prefix of a key.
+func mayStartKey(text string) bool {
+	for _, p := range keyPrefixes[prefixSlot(text)] {
+		if strings.HasPrefix(text, p.text[:min(len(p.text), len(text))]) {
+			return true
+		}
+	}
+	return false
 }
 
-// wordFilter holds words by a hash of their first eight letters. It may hold a few more.
+// smallLetters counts the letters a to z at i, up to eight.
+func smallLetters(text string, i int) int { return lanes.At(text, i).Within('a', 'z').Not().First() }
+
+// wordFilter holds words by a hash of their first eight bytes, in any case. It may hold a few more.
 type wordFilter [1 << 10]uint64
 
-// has looks for text[:size]. The text has eight bytes or more.
-func (f *wordFilter) has(text string, size int) bool {
-	slot := filterSlot(text, size)
+func (f *wordFilter) add(word string) {
+	slot := filterSlot(lanes.At(word+strings.Repeat(" ", lanes.Size), 0), len(word))
+	f[slot/64] |= 1 << (slot % 64)
+}
+
+// has looks for the word of a size that starts with b.
+func (f *wordFilter) has(b lanes.Bytes, size int) bool {
+	slot := filterSlot(b, size)
 	return f[slot/64]>>(slot%64)&1 != 0
 }
 
-func filterSlot(text string, size int) uint64 {
-	w := binary.LittleEndian.Uint64([]byte(text[:8])) | 0x20*ones
-	return w << (8 * (8 - min(size, 8)) & 63) * 0x9E3779B97F4A7C15 >> 48
+func filterSlot(b lanes.Bytes, size int) uint64 {
+	const lowerCase = 0x2020202020202020
+	return uint64(b|lowerCase) << (8 * (8 - min(size, 8)) & 63) * 0x9E3779B97F4A7C15 >> 48
 }
 
 // startingWords can change an empty context; vocabularyWords can change any.
@@ -181,10 +225,9 @@ var vocabularyWords, startingWords = func() (all, starting wordFilter) {
 		if w == nil {
 			continue
 		}
-		slot := filterSlot(w.text+"        ", len(w.text))
-		all[slot/64] |= 1 << (slot % 64)
+		all.add(w.text)
 		if w.id != 0 || w.role == telling || w.role == fallback {
-			starting[slot/64] |= 1 << (slot % 64)
+			starting.add(w.text)
 		}
 	}
 	return all, starting

@@ -172,15 +172,14 @@ func (w *wideSet) has(text string) bool {
 
 // phraseIndex finds phrases, longest first, by their first character.
 type phraseIndex struct {
-	// starts holds the first characters of phrases and plates, and seconds the second ones of phrases.
-	starts, seconds wideSet
-	phrases         map[rune][]phrase
+	// starts holds the first characters of phrases and plates, and pairs the first two of phrases.
+	starts  wideSet
+	pairs   wordFilter
+	phrases map[rune][]phrase
 }
 
-// mayGoOn reports whether rest can continue a plate, or a phrase that sets a cue.
-func (p *phraseIndex) mayGoOn(rest string) bool {
-	return classes[rest[0]]&upper != 0 || p.seconds.has(rest)
-}
+// widePair is the size of two characters.
+const widePair = 6
 
 var widePhrases = func() *phraseIndex {
 	index := &phraseIndex{phrases: map[rune][]phrase{}}
@@ -189,7 +188,7 @@ var widePhrases = func() *phraseIndex {
 			if r, size := utf8.DecodeRuneInString(text); text[0] >= 0xE0 {
 				index.phrases[r] = append(index.phrases[r], phrase{text, m})
 				if index.starts.add(text); len(text) > size {
-					index.seconds.add(text[size:])
+					index.pairs.add(text[:widePair])
 				}
 			}
 		}
