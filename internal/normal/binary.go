@@ -24,7 +24,7 @@ func byteSet(members string) (set [256]bool) {
 
 // binaryRuns reports the runs of base64 and hex that decode to text.
 func binaryRuns(s string, found func(Encoding, int, View)) {
-	var buf []byte
+	buf := make([]byte, 0, 128)
 	for i := 0; i+MinEncoded <= len(s); {
 		// Look backwards from where a run would end: prose is mostly skipped.
 		start := i + MinEncoded

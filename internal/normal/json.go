@@ -115,7 +115,7 @@ func rewriteValid(value []byte, rewrite func(String) string) []byte {
 			in.wantsKey, in.field, keys[last] = false, content, content
 			field, keys = "", keys[:last]
 		}
-		if to := rewrite(String{content, isKey, text[start] != '"', field, keys, w}); to != content {
+		if to := rewrite(String{Text: content, Key: isKey, Number: text[start] != '"', Field: field, Keys: keys, walk: w}); to != content {
 			if out == nil {
 				out = make([]byte, 0, len(text)+len(to))
 			}

@@ -78,7 +78,7 @@ type window struct {
 
 // push reports whether the window is full.
 func (w *window) push(word string) bool {
-	w.words = [phraseWords]string{w.words[1], w.words[2], w.words[3], word}
+	w.words[0], w.words[1], w.words[2], w.words[3] = w.words[1], w.words[2], w.words[3], word
 	w.n++
 	return w.n >= phraseWords
 }

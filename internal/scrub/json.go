@@ -16,7 +16,7 @@ const maxPathBytes = 64 << 10
 // value that is not JSON is blocked.
 func (s *Scrubber) JSON(value []byte, scope Scope) Result {
 	w := jsonWalk{Scrubber: s, scope: scope}
-	sent, err := normal.Rewrite(value, w.visit)
+	sent, err := normal.Rewrite(value, func(str normal.String) string { return w.visit(&str) })
 	if err != nil {
 		return Result{Text: "null", Stored: "null", Blocked: true, BlockedBy: "INVALID_JSON"}
 	}
@@ -54,13 +54,13 @@ type storedString struct {
 	text  string
 }
 
-func (w *jsonWalk) visit(str normal.String) string {
+func (w *jsonWalk) visit(str *normal.String) string {
 	w.visited++
 	var progress sensitive.Progress
 	if str.Key {
 		w.enter(str.Text, len(str.Keys))
 	} else {
-		w.finder.InField(&progress, w.fieldOf(&str), str.Text)
+		w.finder.InField(&progress, w.fieldOf(str), str.Text)
 	}
 	if len(w.scope.Outside) > 0 {
 		progress.Pending = append(progress.Pending, w.scope.Outside[str.Text]...)
@@ -105,14 +105,14 @@ func (w *jsonWalk) fieldOf(str *normal.String) string {
 		field = w.listed
 	case strings.EqualFold(field, "name") || strings.EqualFold(field, "key"):
 		w.name = str.Text
-	case strings.EqualFold(field, "value") && w.name != "":
+	case w.name != "" && strings.EqualFold(field, "value"):
 		field, w.name = w.name, ""
 	}
 	return field
 }
 
 // path returns the string's pointer, without what was found in the keys on the way.
-func (w *jsonWalk) path(str normal.String) string {
+func (w *jsonWalk) path(str *normal.String) string {
 	if !w.dirtyKeys {
 		return str.Path()
 	}
@@ -145,7 +145,7 @@ type keySet struct {
 }
 
 // distinct numbers key, which stands for str, if its object has it already.
-func (k *keySet) distinct(str normal.String, key string) string {
+func (k *keySet) distinct(str *normal.String, key string) string {
 	if !strings.Contains(key, "[") {
 		return key
 	}

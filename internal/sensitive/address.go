@@ -62,10 +62,12 @@ func (s *scanner) ipv4(i int, f figure) int {
 	return s.emit(IP, "ipv4", i, end)
 }
 
+func inIPv6(c byte) bool { return classes[c]&(hexDigit|dot) != 0 || c == ':' }
+
 func (s *scanner) ipv6(i int) int {
 	const longest = 45
 	end := i
-	for end-i <= longest && (classes[s.At(end)]&(hexDigit|dot) != 0 || s.At(end) == ':') {
+	for end-i <= longest && inIPv6(s.At(end)) {
 		end++
 	}
 	if classes[s.At(end)]&wordByte != 0 {

@@ -1,6 +1,10 @@
 package sensitive
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/interlock-guard/interlock/internal/lanes"
+)
 
 // maxAlign is the most space that may align a value with those above it.
 const maxAlign = 32
@@ -32,47 +36,60 @@ func (s *scanner) afterName(i, end int, r reading) int {
 	if r.secret == noCue && len(s.finder.fields) == 0 && sign < len(s.S) && s.S[sign] != ':' && s.S[sign] != '=' && s.S[sign] != '>' {
 		return 0
 	}
-	f := s.fieldOf(name, r)
-	if f.kind == "" && f.cue == noCue {
+	kind, cue := s.fieldOf(name, r)
+	if kind == "" && cue == noCue {
 		if !r.told && r.role == ordinary && (s.Has(end, `":`) || s.Has(end, "=")) {
 			s.Cue, s.Age = noCue, 0 // a new field: the last one's name says nothing about it
 		}
 		return 0
 	}
-	f.env = classOf(name)&lower == 0
+	f := field{kind: kind, cue: cue, rule: "assignment", env: classOf(name)&lower == 0}
 	if next := s.assignment(end, f); next > 0 || !r.lastly {
 		return next
 	}
 	return s.spokenSecret(end, false)
 }
 
-// fieldOf says what a name that was just read makes of its value.
-func (s *scanner) fieldOf(name string, r reading) field {
-	if kind := s.finder.Field(name); kind != "" {
-		return field{kind: kind}
-	}
-	f := field{rule: "assignment"}
-	switch {
+// fieldOf says what a name that was just read makes of its value: one of a type
+// that the policy lists, or a secret.
+func (s *scanner) fieldOf(name string, r reading) (kind string, _ cue) {
+	switch kind = s.finder.Field(name); {
+	case kind != "":
+		return kind, noCue
 	case r.lastly:
-		f.cue = r.secret
+		return "", r.secret
 	case r.secret == cuePassword && !describesSecret(name):
-		f.cue = cueToken // DB_PASSWORD_PROD
+		return "", cueToken // DB_PASSWORD_PROD
 	case r.secret != noCue:
-		f.cue = cueKey
+		return "", cueKey
 	case s.Cue >= cueSecret && s.Age <= near && strings.EqualFold(name, "value"):
-		f.cue = s.Cue // name: DB_PASSWORD, value: ...
+		return "", s.Cue // name: DB_PASSWORD, value: ...
 	case r.role == ordinary:
-		f.cue = gluedCue(name)
+		return "", gluedCue(name)
 	}
-	return f
+	return "", noCue
+}
+
+var gluedEndings = []string{"password", "passwd", "secret", "apikey", "token", "accesskey", "secretkey", "privatekey"}
+
+// gluedLastTwo rules out nearly all names by their last two letters.
+var gluedLastTwo = func() (filter wordFilter) {
+	for _, ending := range gluedEndings {
+		filter.add(ending[len(ending)-2:])
+	}
+	return filter
+}()
+
+func lastTwo(name string) lanes.Bytes {
+	return lanes.Bytes(name[len(name)-2]) | lanes.Bytes(name[len(name)-1])<<8
 }
 
 // gluedCue knows names that are written as one word, such as PGPASSWORD.
 func gluedCue(name string) cue {
-	if len(name) < len("apikey") || !mayEndGluedCue(name[len(name)-2:]) {
+	if len(name) < len("apikey") || !gluedLastTwo.has(lastTwo(name), 2) {
 		return noCue
 	}
-	for _, ending := range [...]string{"password", "passwd", "secret", "apikey", "token", "accesskey", "secretkey", "privatekey"} {
+	for _, ending := range gluedEndings {
 		if n := len(name) - len(ending); n >= 0 && name[n]|0x20 == ending[0] && strings.EqualFold(name[n:], ending) {
 			switch ending {
 			case "password", "passwd":
@@ -84,15 +101,6 @@ func gluedCue(name string) cue {
 		}
 	}
 	return noCue
-}
-
-// mayEndGluedCue judges a name's last two letters, which rules out nearly all.
-func mayEndGluedCue(end string) bool {
-	switch [2]byte{end[0] | 0x20, end[1] | 0x20} {
-	case [2]byte{'r', 'd'}, [2]byte{'w', 'd'}, [2]byte{'e', 't'}, [2]byte{'e', 'y'}, [2]byte{'e', 'n'}:
-		return true
-	}
-	return false
 }
 
 // describesSecret reports whether a name such as password_file is about a secret, and does not hold one.

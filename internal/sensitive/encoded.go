@@ -24,7 +24,7 @@ var inRun = func() (table [256]bool) {
 // It returns how far it got.
 func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
 	i, percent := 0, -1
-	for {
+	for i+shortestRun <= len(text) {
 		if percent < i {
 			if percent = i + strings.IndexByte(text[i:], '%'); percent < i {
 				percent = len(text) + normal.MinEncoded

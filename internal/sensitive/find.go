@@ -65,6 +65,11 @@ func (f *Finder) Field(name string) string {
 	if len(f.fields) == 0 {
 		return ""
 	}
+	return f.listedField(name)
+}
+
+// listedField stands apart so that Field is inlined: most policies list none.
+func (f *Finder) listedField(name string) string {
 	var buf [64]byte
 	return f.fields[string(appendFieldKey(buf[:0], name))]
 }
@@ -92,8 +97,7 @@ func (f *Finder) Find(text string) []Match {
 // counts as context, and one such as "password" makes the whole value a finding.
 func (f *Finder) InField(p *Progress, name, value string) {
 	name = name[max(0, len(name)-maxToken):]
-	s := scanner{finder: f}
-	s.S = value
+	s := f.scanner(value)
 	var r reading
 	if name != "" && name[0] >= 0xE0 {
 		s.S = name
@@ -106,9 +110,8 @@ func (f *Finder) InField(p *Progress, name, value string) {
 		r, _ = s.readWords(name)
 	}
 	p.Context = s.Context
-	if named := s.fieldOf(name, r); named.kind != "" || named.cue != noCue {
-		named.rule = "field"
-		s.wholeValue(0, len(value), named)
+	if kind, cue := s.fieldOf(name, r); kind != "" || cue != noCue {
+		s.wholeValue(0, len(value), field{kind: kind, cue: cue, rule: "field"})
 		p.Pending = s.found
 	}
 }

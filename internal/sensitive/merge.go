@@ -8,6 +8,9 @@ import (
 // merge joins matches that overlap into one of the gravest type. Those that reach
 // past settled stay pending, and move it back to their start.
 func merge(all []Match, settled int) (merged, pending []Match, _ int) {
+	if len(all) == 0 {
+		return all, nil, settled
+	}
 	slices.SortFunc(all, func(a, b Match) int {
 		if a.Start != b.Start {
 			return a.Start - b.Start

@@ -17,15 +17,19 @@ type scanner struct {
 	found []Match
 }
 
-func (f *Finder) scanner(text string) scanner { return scanner{finder: f, Text: peek.Text{S: text}} }
+func (f *Finder) scanner(text string) *scanner { return &scanner{finder: f, Text: peek.Text{S: text}} }
 
 // scan returns how far it got, which for the last part of a text is all the way.
 func (s *scanner) scan(last bool) int {
 	text := s.S
 	for i := s.skim(0); i < len(text); i = s.skim(i) {
+		if last {
+			i = s.step(i)
+			continue
+		}
 		context, found := s.Context, len(s.found)
 		next := s.step(i)
-		if s.Starved && !last {
+		if s.Starved {
 			s.Context, s.found = context, s.found[:found]
 			return i
 		}

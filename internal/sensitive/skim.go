@@ -6,8 +6,11 @@ import (
 	"github.com/interlock-guard/interlock/internal/lanes"
 )
 
-// skimReach is how far past the start of a word the skim reads.
-const skimReach = 20
+// How far past the start of a word the skim reads: of a short one, and of any.
+const (
+	skimReach = 12
+	longReach = skimReach + lanes.Size
+)
 
 // skim passes over what needs no step: space, punctuation, and the names, words
 // and Chinese characters that say nothing. That is most of any text, so this is
@@ -135,6 +138,10 @@ func shortNumberEnd(text string, i int) int {
 	if c := text[end]; c >= 0xE0 || c == ',' || c == ')' || c == ']' || c == '"' || c == '\n' || c == ';' || c == '}' {
 		return end
 	}
+	// In a time of day, the colons end too soon for an IPv6 address.
+	if text[end] == ':' && end-i == 2 && classes[text[end+1]]&digit != 0 && (!inIPv6(text[i+len("00:00")]) || !inIPv6(text[i+len("00:00:00")])) {
+		return end
+	}
 	return 0
 }
 
@@ -148,10 +155,15 @@ func (s *scanner) plainTokenEnd(i int, calm bool) int {
 	mayBeKey := false
 	for end := i; end+skimReach <= len(text) && end-i < maxToken/2; {
 		size := 1 + smallLetters(text, end+1)
-		if size == 9 {
-			size += smallLetters(text, end+9)
-		} else if size == 1 && classes[text[end]]&classes[text[end+1]]&upper != 0 {
-			size = capitalsEnd(text[:end+skimReach], end) - end
+		if size > lanes.Size || classes[text[end]]&classes[text[end+1]]&upper != 0 {
+			if end+longReach > len(text) {
+				return 0
+			}
+			if size == 1 {
+				size = capitalsEnd(text[:end+longReach], end) - end
+			} else {
+				size += smallLetters(text, end+size)
+			}
 		}
 		if size > longestWord || heeded.has(lanes.At(text, end), size) {
 			return 0

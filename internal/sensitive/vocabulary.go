@@ -142,7 +142,7 @@ func lookUp(text string) *word {
 		return nil
 	}
 	for slot := slotOf(text); words[slot] != nil; slot = (slot + 1) % wordSlots {
-		if w := words[slot]; len(w.text) == len(text) && strings.EqualFold(w.text, text) {
+		if w := words[slot]; len(w.text) == len(text) && (w.text == text || strings.EqualFold(w.text, text)) {
 			return w
 		}
 	}

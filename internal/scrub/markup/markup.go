@@ -65,9 +65,13 @@ func (f *Filter) Continue(state *State, text string, last bool) (removals []Remo
 	}
 	s := scanner{Filter: f, Text: peek.Text{S: text}, State: *state}
 	for settled < len(text) {
+		if last {
+			settled = s.step(settled)
+			continue
+		}
 		before, known := s.State, len(s.removals)
 		next := s.step(settled)
-		if s.Starved && !last {
+		if s.Starved {
 			s.State, s.removals = before, s.removals[:known]
 			break
 		}
