@@ -132,3 +132,16 @@ func TestRewrite(t *testing.T) {
 		}
 	}
 }
+
+func TestStrictStringsRefusesWhatReadsTwoWays(t *testing.T) {
+	for value, strict := range map[string]bool{`{"a":1,"b":{"a":"\\"}}`: true, `{"a":1,"\u0061":2}`: false, "[\"\xff\"]": false} {
+		visited := false
+		err := normal.StrictStrings([]byte(value), func(normal.String) { visited = true })
+		if (err == nil) != strict || visited != strict {
+			t.Errorf("%q: got %v, visited %t", value, err, visited)
+		}
+		if err := normal.Strings([]byte(value), func(normal.String) {}); err != nil {
+			t.Errorf("%q: Strings gave %v", value, err)
+		}
+	}
+}
