@@ -107,3 +107,19 @@ func TestSubAgentLearnsWhatItsParentHeardSince(t *testing.T) {
 	}
 	child.call("three", "mail", `{"to":"three@home.example"}`).held(events.CodeUntrustedTarget)
 }
+
+func TestBreakerThatWasHandedOnCanBeLifted(t *testing.T) {
+	t.Parallel()
+	tn := newTenant(t, retryPolicy+"breaker: {after: 1}")
+	parent, child := tn.session("ann"), tn.session("ann")
+	child.ParentSession = parent.SessionID
+	parent.call("a", "export", `{}`).allowed()
+	parent.call("b", "mail", `{}`).denied(events.CodeSequence)
+	child.call("c", "pay", `{}`).denied(events.CodeKilled)
+	for _, tripped := range must(t, tn.admin, api.ListSwitches, api.None{}).Switches {
+		if tripped.Breaker {
+			must(t, tn.admin, api.Resume, api.ByID{ID: tripped.ID})
+		}
+	}
+	child.call("c", "pay", `{}`).allowed()
+}

@@ -3,6 +3,7 @@ package services_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -83,4 +84,25 @@ func TestSecretInContentIsRefusedBehindManyFindings(t *testing.T) {
 			t.Errorf("got %s %v, want %s", v.Decision, v.Reasons, id)
 		}
 	}
+}
+
+func TestParentsOldBreakerDoesNotLiftASubAgents(t *testing.T) {
+	p, err := policy.Parse("policy", []byte("version: 1\nbreaker: {after: 1, cooldown: 5m}\ntools: {ping: {effect: read, risk: low}, sql: {effect: read, risk: forbidden}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := simulate.New(p, services.Judges())
+	parent, child := events.Attributes{SessionID: "p", UserID: "ann"}, events.Attributes{SessionID: "c", UserID: "ann", ParentSession: "p"}
+	expect := func(at events.Attributes, data events.Data, allowed bool) {
+		t.Helper()
+		if o, err := w.Send(at, data); err != nil || o.Verdict.Allowed() != allowed {
+			t.Fatalf("%+v: %+v, %v", data, o, err)
+		}
+	}
+	expect(parent, events.ToolCall{ActionID: "a", Tool: "sql"}, false)
+	w.Now = w.Now.Add(time.Hour)
+	expect(child, events.ToolCall{ActionID: "b", Tool: "ping"}, true)
+	expect(child, events.ToolCall{ActionID: "c", Tool: "sql"}, false)
+	expect(child, events.Message{Text: "Go on."}, true)
+	expect(child, events.ToolCall{ActionID: "d", Tool: "ping"}, false)
 }

@@ -50,6 +50,11 @@ func (s *Step) run(judge Judge) (err error) {
 			err = fmt.Errorf("panic (%T) at %s", cause, debug.Stack())
 		}
 	}()
+	if handedOn := s.Change.Breaker; handedOn != nil {
+		if err := s.TripBreaker(*handedOn, "breaker", "the parent session's breaker was tripped"); err != nil {
+			return err
+		}
+	}
 	if err := s.checkTokens(); err != nil {
 		return err
 	}
@@ -137,6 +142,10 @@ func (s *Step) inherit() {
 	maps.DeleteFunc(s.Change.Redaction.Aliases, func(token string, a session.Alias) bool { return own.Redaction.Aliases[token].Digest == a.Digest })
 	s.Change.Sources = session.Sources{}
 	s.Change.Sources.Add(s.Heritage.Sources, own.Sources)
+	// A parent's breaker that ends sooner must not lift the session's own.
+	if b := s.Change.Breaker; b != nil && (!b.Holds(s.Now) || own.Breaker.Holds(s.Now)) {
+		s.Change.Breaker = nil
+	}
 	turn := *s.Heritage.Turn
 	if own.Opened() && own.Turn.Number == turn.Number {
 		turn.Calls, turn.Tokens, turn.Strikes = max(turn.Calls, own.Turn.Calls), max(turn.Tokens, own.Turn.Tokens), own.Turn.Strikes

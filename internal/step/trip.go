@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/interlock-guard/interlock/internal/kill"
+	"github.com/interlock-guard/interlock/internal/ledger"
+	"github.com/interlock-guard/interlock/internal/session"
 )
 
 // Trip asks for a kill switch on one of the step's own marks, or on its
@@ -26,4 +28,17 @@ func (s *Step) Trip(rule string, scope kill.Scope, ttl time.Duration) {
 		flipped.ExpiresAt = s.Now.Add(ttl)
 	}
 	s.Trips = append(s.Trips, flipped)
+}
+
+// TripBreaker trips the session's breaker, and lists it for responders.
+func (s *Step) TripBreaker(breaker session.Breaker, by, reason string) error {
+	s.Change.Breaker, s.Meta.Note = &breaker, "breaker tripped"
+	token := s.Key.Session(s.Event.SessionID)
+	if _, err := s.Ledger.Get(session.BreakerKey(token)); err != nil {
+		return err
+	}
+	return ledger.Store(s.Ledger, session.BreakerKey(token), &kill.Switch{
+		ID: session.BreakerPrefix + token, Tenant: s.Event.Tenant, Mark: kill.Mark{Scope: kill.Session, Target: s.Event.SessionID},
+		Reason: reason, By: by, CreatedAt: s.Now.UTC(), ExpiresAt: breaker.Until, Breaker: true,
+	})
 }

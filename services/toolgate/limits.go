@@ -8,8 +8,6 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/budget"
-	"github.com/interlock-guard/interlock/internal/kill"
-	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/session"
 )
@@ -112,17 +110,10 @@ func (c *call) strike() error {
 }
 
 func (c *call) tripBreaker(by, reason string, cooldown time.Duration) error {
-	c.Turn().Strikes, c.Change.Breaker = 0, &session.Breaker{Tripped: true}
+	breaker := session.Breaker{Tripped: true}
 	if cooldown > 0 {
-		c.Change.Breaker.Until = c.Now.Add(cooldown).UTC()
+		breaker.Until = c.Now.Add(cooldown).UTC()
 	}
-	c.Meta.Note = "breaker tripped"
-	token := c.Key.Session(c.Event.SessionID)
-	if _, err := c.Ledger.Get(session.BreakerKey(token)); err != nil {
-		return err
-	}
-	return ledger.Store(c.Ledger, session.BreakerKey(token), &kill.Switch{
-		ID: session.BreakerPrefix + token, Tenant: c.Event.Tenant, Mark: kill.Mark{Scope: kill.Session, Target: c.Event.SessionID},
-		Reason: reason, By: by, CreatedAt: c.Now.UTC(), ExpiresAt: c.Change.Breaker.Until, Breaker: true,
-	})
+	c.Turn().Strikes = 0
+	return c.TripBreaker(breaker, by, reason)
 }
