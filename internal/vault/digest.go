@@ -1,31 +1,29 @@
 package vault
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"io"
+
+	"golang.org/x/crypto/blake2b"
 )
 
 // Key is a secret for keyed digests. Without it, a digest of a short value
 // cannot be undone by guessing.
 type Key [32]byte
 
-// Derive gives the key for one purpose.
+// Derive gives the key for one purpose. It is BLAKE2b of the key and the parts,
+// each with its length; unlike SHA-256, that is a MAC with no HMAC around it.
 func (k Key) Derive(purpose string, parts ...string) Key {
-	mac := hmac.New(sha256.New, k[:])
-	var size [4]byte
-	write := func(part string) {
-		binary.BigEndian.PutUint32(size[:], uint32(len(part)))
-		mac.Write(size[:])
-		_, _ = io.WriteString(mac, part)
-	}
-	write(purpose)
+	var stack [256]byte
+	message := appendPart(append(stack[:0], k[:]...), purpose)
 	for _, part := range parts {
-		write(part)
+		message = appendPart(message, part)
 	}
-	return Key(mac.Sum(nil))
+	return blake2b.Sum256(message)
+}
+
+func appendPart(message []byte, part string) []byte {
+	return append(binary.BigEndian.AppendUint32(message, uint32(len(part))), part...)
 }
 
 // Digest is 32 hex digits that stand for the parts. It is safe in a subject.

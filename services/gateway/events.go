@@ -84,7 +84,12 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 	if faults := envelopeSchema().Check(attributes); len(faults) > 0 {
 		return invalid("%s", faults[0].About("event"))
 	}
-	e, err := binding.ToEvent(ctx, cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(body))))
+	e := new(event.Event)
+	if structured {
+		err = e.UnmarshalJSON(body) // the HTTP binding would first check the JSON twice more
+	} else {
+		e, err = binding.ToEvent(ctx, cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(body))))
+	}
 	if err != nil || e.Validate() != nil {
 		return invalid("this is no valid CloudEvent: source must be a URI reference, and other attributes need plain values and names of a-z and 0-9")
 	}
