@@ -68,13 +68,8 @@ type reply struct {
 }
 
 func (x *exchange) newReply() (*reply, error) {
-	control, err := x.node.View.Current(x.ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	r := &reply{exchange: x, top: object{}, all: map[int]*choice{}}
-	r.policy, err = control.Policies.For(x.caller.Tenant, x.at.SessionID)
-	return r, err
+	p, err := x.currentPolicy()
+	return &reply{exchange: x, policy: p, top: object{}, all: map[int]*choice{}}, err
 }
 
 func (r *reply) inOrder() []*choice {

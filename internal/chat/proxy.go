@@ -12,11 +12,13 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/pipeline"
+	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/step"
 	"github.com/interlock-guard/interlock/internal/vault"
 )
@@ -33,12 +35,14 @@ type Proxy struct {
 	sender   *pipeline.Sender
 	upstream *upstream
 	memories *memories
+	suspects *lru.Cache[toolList, []int]
 }
 
 // New reads the upstream's address from the node's settings.
 func New(n *node.Node, sender *pipeline.Sender) (*Proxy, error) {
 	up, err := newUpstream(n.Config)
-	return &Proxy{node: n, sender: sender, upstream: up, memories: newMemories(n.Bus)}, err
+	suspects, _ := lru.New[toolList, []int](maxToolLists) // fails only for a size below 1
+	return &Proxy{node: n, sender: sender, upstream: up, memories: newMemories(n.Bus), suspects: suspects}, err
 }
 
 // Close drops the connections to the upstream.
@@ -88,6 +92,9 @@ func (p *Proxy) Complete(w http.ResponseWriter, r *http.Request, caller api.Call
 	w.Header().Set(sessionHeader, x.at.SessionID)
 	defer x.abandon()
 	visible, err := x.hear()
+	if err == nil {
+		visible, err = x.screenTools(visible)
+	}
 	if err != nil {
 		return err
 	}
@@ -154,6 +161,14 @@ func (x *exchange) identify(header http.Header) error {
 	}
 	x.key = x.node.Vault.Root.Tenant(c.Tenant).Derive("chat", x.holder, x.at.UserID)
 	return nil
+}
+
+func (x *exchange) currentPolicy() (*policy.Policy, error) {
+	control, err := x.node.View.Current(x.ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	return control.Policies.For(x.caller.Tenant, x.at.SessionID)
 }
 
 // send returns the verdict on one event.
