@@ -173,9 +173,9 @@ func TestA15ATokenRestsNowhere(t *testing.T) {
 	}))
 	defer collector.Close()
 	dir := t.TempDir()
-	p := up(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "INTERLOCK_LOG_LEVEL=debug"})
 	secret := (rand.Text() + strings.ToLower(rand.Text()))[:36]
 	token := "ghp_" + secret
+	p := up(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "INTERLOCK_LOG_LEVEL=debug", "INTERLOCK_CHAT_URL=" + leakyModel(t, token)})
 	tn := newTenantOf(t, p.admin, shopTools+"originals: { when: [always] }")
 	s := tn.session("li")
 	steps := []events.Data{
@@ -202,11 +202,14 @@ func TestA15ATokenRestsNowhere(t *testing.T) {
 	s.send(events.Output{Text: token[20:], Carry: s.send(events.Output{Text: "It is " + token[:20], Partial: true}).Carry})
 	status, _ := post(t, tn.platform, strings.Replace(plainEvent, `"text": "MARKER"`, `"`+token+`": "`+token+`"`, 1))
 	equal(t, status, http.StatusBadRequest)
+	tokenThroughMCP(t, p.admin, token)
+	tokenThroughChat(t, tn.mcpKey("wei"), token)
 	must(t, tn.admin, api.Kill, api.NewSwitch{Scope: kill.Tool, Target: "pay", Reason: "it leaked " + token})
 
 	// ClickHouse compresses its files, so its rows are searched too.
 	read := strings.Join(query(t, p.admin, "SELECT * FROM interlock.audit"), "\n") + fmt.Sprintf("%s", tn.remembered("li")) +
-		cli(t, 0, as(tn.admin), "trace", s.SessionID, "--content", "--purpose", "test", "--json")
+		cli(t, 0, as(tn.admin), "trace", s.SessionID, "--content", "--purpose", "test", "--json") +
+		spelled(t, must(t, p.admin, api.ReadContent, api.ContentQuery{Purpose: "test"})) + spelled(t, must(t, p.admin, api.Inventory, api.None{}))
 	for _, turn := range tn.historyOf(s) {
 		read += turn.Text + string(turn.Arguments) + string(turn.Result)
 	}
