@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ const (
 	// connectTimeout allows for a runtime that starts slowly.
 	connectTimeout = time.Minute
 	listTimeout    = 30 * time.Second
+	probeTimeout   = 5 * time.Second
 )
 
 var self = &mcp.Implementation{Name: "interlock", Version: "1"}
@@ -57,6 +59,7 @@ func Connect(ctx context.Context, transport mcp.Transport) (*Upstream, error) {
 			}
 		},
 	})
+	client.AddSendingMiddleware(limitProbe)
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var err error
@@ -64,6 +67,19 @@ func Connect(ctx context.Context, transport mcp.Transport) (*Upstream, error) {
 		return nil, err
 	}
 	return u, nil
+}
+
+// limitProbe lets the SDK go on to the older handshake with a server that
+// ignores the requests it does not know.
+func limitProbe(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "server/discover" {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, probeTimeout)
+			defer cancel()
+		}
+		return next(ctx, method, request)
+	}
 }
 
 // capabilities is never nil.
@@ -102,11 +118,21 @@ func (u *Upstream) Offered(ctx context.Context) ([]Offered, error) {
 			return nil, errors.New("a tool's definition is not plain JSON")
 		}
 		if !seen[tool.Name] {
-			offered = append(offered, Offered{tool, Definition{Name: tool.Name, JSON: jsonv.Canonical(value)}})
+			offered = append(offered, Offered{takingObject(*tool), Definition{Name: tool.Name, JSON: jsonv.Canonical(value)}})
 		}
 		seen[tool.Name] = true
 	}
 	return offered, nil
+}
+
+// takingObject says what a server may leave unsaid, and the SDK insists on: that
+// a tool's arguments are an object.
+func takingObject(tool mcp.Tool) *mcp.Tool {
+	given, _ := tool.InputSchema.(map[string]any)
+	schema := map[string]any{"type": "object"}
+	maps.Copy(schema, given)
+	tool.InputSchema = schema
+	return &tool
 }
 
 // follow has the progress of a call reported until stop is called. The server's
