@@ -360,3 +360,13 @@ func TestNATSOnACluster(t *testing.T) {
 		return errors.Is(err, nats.ErrAuthorization)
 	})
 }
+
+func TestNATSTellsACallerWithTheServicesLoginHowToConnect(t *testing.T) {
+	t.Parallel()
+	tn := newTenant(t, natsPolicy)
+	mistaken := connectNATS(t, instance.Local.NATSURL, nats.Token(tn.platform.Key))
+	for _, subject := range []string{"interlock.events.output", "interlock.kill.tenant", "interlock.resume.tenant"} {
+		contains(t, string(mistaken.order(401, subject, "{}")), "an API key as the token")
+	}
+	tn.onNATS(tn.platform).send(events.Output{Text: "Hello"}).allowed()
+}

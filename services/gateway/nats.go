@@ -33,8 +33,22 @@ func (g *gateway) serveNATS() error {
 		in.subscribe(bus.Events.Inside(), in.event),
 		in.subscribe(bus.Kill.Inside(), in.flip(api.Kill.Spec)),
 		in.subscribe(bus.Resume.Inside(), in.flip(api.Lift.Spec)),
+		in.subscribe(bus.Events.Outside(), turnAway),
+		in.subscribe(bus.Kill.Outside(), turnAway),
+		in.subscribe(bus.Resume.Outside(), turnAway),
 		in.serveLogins(),
 	)
+}
+
+// turnAway answers a caller that has logged in as the services, and so has no
+// tenant. Clients prefer the login in an address to the key that they are given.
+func turnAway(msg *nats.Msg) {
+	const how = "this connection has the services' login; connect to nats://HOST:PORT with no user in the address, and an API key as the token"
+	if msg.Reply == "" {
+		slog.Warn("a message on NATS was dropped", "cause", how)
+		return
+	}
+	refuse(msg, api.Errorf(http.StatusUnauthorized, how))
 }
 
 // subscribe shares a subject among the gateways. What has arrived when the node
