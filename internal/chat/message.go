@@ -117,8 +117,11 @@ func (m *message) readContent() (media, fault string) {
 		if _, ok := part.mistakable("text", "refusal"); ok || part == nil || part.has("text") && part["text"].Kind() != '"' {
 			return "", "has a part that is malformed"
 		}
-		if isText(part) {
+		hasText := isText(part)
+		if hasText {
 			texts = append(texts, part.text("text")+part.text("refusal"))
+		}
+		if hasText && mediaKinds[part.text("type")] == "" {
 			continue
 		}
 		kind := cmp.Or(mediaKinds[part.text("type")], "attachment")
@@ -132,7 +135,13 @@ func (m *message) readContent() (media, fault string) {
 
 var mediaKinds = map[string]string{"image_url": "image", "input_audio": "audio", "file": "file"}
 
-func isText(part object) bool { return part.has("text") || part.has("refusal") }
+// isText allows for clients that give every part a text, which in an image is empty.
+func isText(part object) bool {
+	if kind := part.text("type"); kind == "text" || kind == "refusal" {
+		return part.has("text") || part.has("refusal")
+	}
+	return part.text("text")+part.text("refusal") != ""
+}
 
 func (m *message) readCalls(key vault.Key) (fault string) {
 	var calls []object
