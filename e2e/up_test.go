@@ -166,7 +166,7 @@ func TestUpFromTheCommandLine(t *testing.T) {
 func TestGatewayLimitsAndBlocks(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	p := up(t, dir, []string{"INTERLOCK_RATE_LIMIT=2", "INTERLOCK_BLOCKLIST=192.0.2.0/24, 127.0.0.9"})
+	p := up(t, dir, []string{"INTERLOCK_RATE_LIMIT=3", "INTERLOCK_BLOCKLIST=192.0.2.0/24, 127.0.0.9"})
 	tn := newTenantOf(t, p.admin, "")
 	eventually(t, "the key is limited", func() bool {
 		status, _ := post(t, tn.platform, plainEvent)
