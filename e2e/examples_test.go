@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/needs"
 )
 
 func TestExampleAgent(t *testing.T) {
@@ -73,6 +74,8 @@ func lossyProxy(t *testing.T) *httptest.Server {
 }
 
 func TestPythonClient(t *testing.T) {
+	_, missing := exec.LookPath("python3")
+	needs.Present(t, missing)
 	t.Parallel()
 	d := newDownstream(t, func(w http.ResponseWriter, _ *http.Request, _ int) { fmt.Fprint(w, "paid") })
 	tn := newTenant(t, d.payPolicy("", "")+`

@@ -12,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/needs"
+	"github.com/interlock-guard/interlock/internal/sandbox"
 )
 
 // These tests put the SDK's client in front of the reference servers from npm.
@@ -25,6 +27,7 @@ func putFile(t *testing.T, path, text string) string {
 }
 
 func TestMCPFilesystemOnStdio(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	tn := newTenant(t, `
 tools:
@@ -73,6 +76,7 @@ tools:
 }
 
 func TestMCPEverythingOnStdio(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	script := npmServer(t, everythingPackage)
 	draft := cli(t, 0, nil, "policy", "init", "--", script, "stdio")
@@ -125,6 +129,7 @@ tools:
 }
 
 func TestMCPLocalServerAtTheGateway(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	dir := t.TempDir()
 	notes := putFile(t, dir+"/notes.txt", "Lunch at noon.")
@@ -171,6 +176,7 @@ require("readline").createInterface({input: process.stdin}).on("line", line => {
 
 // A12.
 func TestMCPServerCannotReadOutsideItsFolder(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	dir := t.TempDir()
 	script, keyFile := putFile(t, dir+"/server.js", carelessServer), putFile(t, dir+"/id_key", "outside")
@@ -203,6 +209,7 @@ tools:
 }
 
 func TestMCPChangedExecutableIsNotStarted(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	script := putFile(t, t.TempDir()+"/server.js", carelessServer)
 	tn := newTenant(t, fmt.Sprintf("servers: {files: {command: [node, %q]}}\ntools: {cat: {effect: read, risk: low, server: files}}", script))
@@ -222,6 +229,7 @@ func TestMCPChangedExecutableIsNotStarted(t *testing.T) {
 }
 
 func TestMCPDraftPinsTheExecutableOnStdio(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	script := putFile(t, t.TempDir()+"/server.js", carelessServer)
 	_, draft, _ := strings.Cut(cli(t, 0, nil, "policy", "init", "--", "node", script), "version: 1\n")

@@ -14,6 +14,8 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/needs"
+	"github.com/interlock-guard/interlock/internal/sandbox"
 )
 
 // workbench is a tenant whose tools run shell code on a folder.
@@ -55,6 +57,7 @@ func (w workbench) files() (list []string) {
 }
 
 func TestApproverSeesTheDryRun(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	w := newWorkbench(t)
 	const code = "rm old; printf 2 >>log; mkdir q; printf new >q/new"
@@ -70,6 +73,7 @@ func TestApproverSeesTheDryRun(t *testing.T) {
 }
 
 func TestOtherChangesThanThoseApprovedAreNotApplied(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	w := newWorkbench(t)
 	const code = "printf 2 >>log; if [ -e sign ]; then rm old; fi"
@@ -80,6 +84,7 @@ func TestOtherChangesThanThoseApprovedAreNotApplied(t *testing.T) {
 }
 
 func TestCodeThatOnlyReadsOrFailsChangesNothing(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	w := newWorkbench(t)
 	equal(t, string(w.run("a1", "look", "cat old; rm old").allowed().ranTo(events.Succeeded).Result), `{"exit_code":0,"stdout":"old","stderr":""}`)
@@ -102,6 +107,7 @@ func TestWithNoSandboxCodeIsRefused(t *testing.T) {
 
 // A12.
 func TestGeneratedCodeStaysInItsFolder(t *testing.T) {
+	needs.Present(t, sandbox.Probe())
 	t.Parallel()
 	w := newWorkbench(t)
 	keys := filepath.Dir(w.folder)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/interlock-guard/interlock/internal/needs"
 )
 
 func sh(t *testing.T, script string, l Limits) (Outcome, error) {
@@ -29,6 +31,7 @@ func says(t *testing.T, script, want string) {
 }
 
 func TestConfinement(t *testing.T) {
+	needs.Present(t, Probe())
 	t.Setenv("KEPT_FROM_THE_SANDBOX", "1")
 	says(t, `echo "${KEPT_FROM_THE_SANDBOX:-unset} $PWD $(ls -A | wc -l)"`, "unset /workspace 0")
 	says(t, `grep -E '^(CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2 | xargs`, "0000000000000000 0000000000000000 1 2")
@@ -40,6 +43,7 @@ func TestConfinement(t *testing.T) {
 
 // A12, for code. The key is one that any user of the machine may read.
 func TestCodeCannotReadAKeyOutsideItsFolder(t *testing.T) {
+	needs.Present(t, Probe())
 	dir := t.TempDir()
 	if err := errors.Join(os.Chmod(dir, 0o755), os.Chmod(dir+"/..", 0o755)); err != nil {
 		t.Fatal(err)
@@ -53,6 +57,7 @@ func TestCodeCannotReadAKeyOutsideItsFolder(t *testing.T) {
 }
 
 func TestNoNetworkUnlessAsked(t *testing.T) {
+	needs.Present(t, Probe())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -69,6 +74,7 @@ func TestNoNetworkUnlessAsked(t *testing.T) {
 
 // Each script ends by itself, and soon, if its limit fails.
 func TestLimits(t *testing.T) {
+	needs.Present(t, Probe())
 	for _, c := range []struct {
 		of, script   string
 		tight, roomy Limits
@@ -94,6 +100,7 @@ func TestLimits(t *testing.T) {
 
 // A server with folders stays root where we are root, and the kernel does not count for it.
 func TestServerIsHeldToItsProcesses(t *testing.T) {
+	needs.Present(t, Probe())
 	p, err := Start(t.Context(), Spec{
 		Command: []string{"sh", "-ec", "for i in $(seq 20); do sleep 5 & done; wait"}, Writable: []string{t.TempDir()}, Limits: Limits{Processes: 10},
 	}, nil)
@@ -107,6 +114,7 @@ func TestServerIsHeldToItsProcesses(t *testing.T) {
 }
 
 func TestWorkspaceGoesInAndOut(t *testing.T) {
+	needs.Present(t, Probe())
 	script := "cat >new; cat in/a >>b; rm gone; ln -s b link"
 	o, err := Run(t.Context(), Spec{Command: []string{"sh", "-c", script}}, []byte("stdin"), Files{"in/a": []byte("a"), "b": []byte("b"), "gone": nil})
 	want := Files{"in/a": []byte("a"), "b": []byte("ba"), "new": []byte("stdin")}
@@ -129,9 +137,7 @@ func TestArchiveCannotNameAPathOutside(t *testing.T) {
 }
 
 func TestProbeSaysWhy(t *testing.T) {
-	if err := Probe(); err != nil {
-		t.Fatal(err)
-	}
+	needs.Present(t, Probe())
 	t.Setenv("PATH", t.TempDir())
 	if err := try(); err == nil || !strings.Contains(err.Error(), "install the package bubblewrap") {
 		t.Errorf("got %v", err)
@@ -142,6 +148,7 @@ func TestProbeSaysWhy(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
+	needs.Present(b, Probe())
 	for b.Loop() {
 		if o, err := Run(b.Context(), Spec{Command: []string{"true"}}, nil, nil); err != nil || o.ExitCode != 0 {
 			b.Fatal(o.ExitCode, err)

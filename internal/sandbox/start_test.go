@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/interlock-guard/interlock/internal/needs"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -22,6 +24,7 @@ func write(t *testing.T, path, text string) string {
 
 // A12, for a local server.
 func TestServerSeesOnlyItsFolders(t *testing.T) {
+	needs.Present(t, Probe())
 	dir := t.TempDir()
 	key, note := write(t, dir+"/keys/id", "outside\n"), write(t, dir+"/notes/a", "inside\n")
 	out := filepath.Dir(write(t, dir+"/out/keep", ""))
@@ -56,6 +59,7 @@ func TestServerSeesOnlyItsFolders(t *testing.T) {
 }
 
 func TestNodeStartsUnderTheDefaultLimits(t *testing.T) {
+	needs.Present(t, Probe())
 	if _, err := os.Stat("/usr/bin/node"); err != nil {
 		t.Skip("node is not among the system's programs")
 	}

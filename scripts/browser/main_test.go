@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/engine"
+	"github.com/interlock-guard/interlock/internal/needs"
 	"github.com/interlock-guard/interlock/services"
 )
 
@@ -92,11 +94,7 @@ type tenant struct {
 func newTenant(t *testing.T) *tenant {
 	t.Helper()
 	if chromium == nil {
-		const missing = "no browser: put chromium on PATH, or name one in CHROME_BIN"
-		if os.Getenv("CI") == "true" {
-			t.Fatal(missing)
-		}
-		t.Skip(missing)
+		needs.Present(t, errors.New("no browser: put chromium on PATH, or name one in CHROME_BIN"))
 	}
 	tn := &tenant{t: t, admin: admin, at: events.Attributes{SessionID: "s-" + rand.Text()[:8], UserID: "customer-1", AgentID: "clerk"}}
 	tn.admin.Tenant = "tenant-" + rand.Text()[:8]

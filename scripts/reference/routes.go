@@ -23,6 +23,7 @@ type route struct {
 var edges = []route{
 	{who: "platform", Spec: api.Spec{Pattern: eventsPattern, Summary: "Ask for the verdict on a step", Response: reflect.TypeFor[events.Envelope[events.Verdict]]()}},
 	{who: "agent, platform", Spec: api.Spec{Pattern: "POST /v1/chat/completions", Summary: "OpenAI's chat completions, guarded"}},
+	{who: "agent, platform", Spec: api.Spec{Pattern: "GET /v1/models", Summary: "The chat upstream's models"}},
 	{who: "agent", Spec: api.Spec{Pattern: "POST /mcp/{server}", Summary: "MCP's Streamable HTTP, for a server that the policy names"}},
 	{who: anyone, Spec: api.Spec{Pattern: "GET /.well-known/oauth-protected-resource/mcp/{server}", Summary: "Where an MCP client gets a token, when OIDC is set up"}},
 	{who: anyone, Spec: api.Spec{Pattern: "GET /healthz", Summary: "The process is running"}},
