@@ -31,8 +31,9 @@ func (c upCmd) Run(ctx context.Context, cfg config.Config) error {
 	}
 	defer instance.Close()
 	invitation, err := invite(ctx, instance, "")
-	if err != nil && ctx.Err() == nil {
-		return err
+	if err != nil {
+		// The instance serves all the same, as when its blocklist has this machine.
+		invitation = fmt.Sprintf("There is no link to the console: %v\n", err)
 	}
 	fmt.Printf("Interlock is ready at %s\nIts admin key and addresses are in %s\n%s", instance.URL, filepath.Join(cfg.Data, "local.json"), invitation)
 	<-ctx.Done()
