@@ -118,7 +118,7 @@ func (b *Bus) scanPage(ctx context.Context, stream, subject string, after uint64
 	page, err := jetstreamext.GetBatch(ctx, b.JS, stream, 1000,
 		jetstreamext.GetBatchSeq(after+1), jetstreamext.GetBatchSubject(subject), jetstreamext.GetBatchMaxBytes(8<<20))
 	if err != nil {
-		return after, nil //nolint:nilerr // the leader is asked next
+		return after, nil
 	}
 	previous := uint64(0)
 	for msg, err := range page {

@@ -111,7 +111,8 @@ func (t *trial) breakUnderLoad(ctx context.Context) error {
 		times[f.name] = append(times[f.name], r)
 		log.Printf("%3d %s (%s): serving after %.1f s, whole after %.1f s; %d verdicts", n+1, f.name, t.victim, r.serving, r.whole, t.load.books.count.Load())
 		// The events are spread over the faults.
-		for t.load.books.count.Load() < int64(t.events*(n+1)/total) && sleep(ctx, 50*time.Millisecond) {
+		for t.load.books.count.Load() < int64(t.events*(n+1)/total) && ctx.Err() == nil {
+			time.Sleep(50 * time.Millisecond)
 		}
 	}
 	stop()
