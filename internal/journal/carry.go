@@ -70,7 +70,7 @@ func (j *Journal) again(ctx context.Context, shard bus.Shard, subject string, me
 		// Apart from the releases that expect it, which could not share its batch.
 		_, err = j.bus.Append(ctx, msg)
 	} else {
-		_, err = j.committers[shard].commit(ctx, []*nats.Msg{msg})
+		_, err = j.committers[shard].commit(ctx, []*nats.Msg{msg}, nil)
 	}
 	return err
 }

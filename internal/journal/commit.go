@@ -24,6 +24,8 @@ const (
 type write struct {
 	msgs []*nats.Msg
 	size int
+	// release is set if the write must not be stored past a kill.
+	release *release
 	// ctx ends at the event's deadline, past which it is never appended.
 	ctx  context.Context
 	done chan struct{}
@@ -40,7 +42,8 @@ func (w *write) finish(first uint64, err error) {
 // committer is the group commit of one stream. Nothing waits for a timer: what
 // arrives during one round shares the next.
 type committer struct {
-	bus *bus.Bus
+	journal *Journal
+	shard   bus.Shard
 
 	mu      sync.Mutex
 	queue   []*write
@@ -48,8 +51,8 @@ type committer struct {
 }
 
 // commit returns the sequence of the first message once all are on disk.
-func (c *committer) commit(ctx context.Context, msgs []*nats.Msg) (uint64, error) {
-	w := &write{msgs: msgs, ctx: ctx, done: make(chan struct{})}
+func (c *committer) commit(ctx context.Context, msgs []*nats.Msg, r *release) (uint64, error) {
+	w := &write{msgs: msgs, release: r, ctx: ctx, done: make(chan struct{})}
 	for _, msg := range msgs {
 		w.size += len(msg.Data)
 	}
@@ -96,8 +99,18 @@ func (c *committer) take() []*write {
 func (c *committer) send(round []*write) {
 	var live []*write
 	var msgs []*nats.Msg
+	var guarded *fence // one for all the releases of the round
 	for _, w := range round {
-		if err := w.ctx.Err(); err != nil {
+		err := w.ctx.Err()
+		if err == nil && w.release != nil {
+			if guarded == nil {
+				guarded, err = c.journal.fence(w.ctx, c.shard)
+			}
+			if err == nil && !w.release.passes(guarded) {
+				err = bus.ErrConflict
+			}
+		}
+		if err != nil {
 			w.finish(0, err)
 			continue
 		}
@@ -105,29 +118,34 @@ func (c *committer) send(round []*write) {
 	}
 	switch {
 	case len(live) == 0:
+	case guarded != nil:
+		c.together(live, append(msgs, guarded.guard(c.shard)), guarded)
 	case len(live) > 1 && len(live) < batchFrom && len(msgs) == len(live):
 		var sent sync.WaitGroup
 		for _, w := range live {
-			sent.Go(func() { c.together([]*write{w}, w.msgs) })
+			sent.Go(func() { c.together([]*write{w}, w.msgs, nil) })
 		}
 		sent.Wait()
 	default:
-		c.together(live, msgs)
+		c.together(live, msgs, nil)
 	}
 }
 
-func (c *committer) together(writes []*write, msgs []*nats.Msg) {
+func (c *committer) together(writes []*write, msgs []*nats.Msg, guarded *fence) {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-	seq, err := c.bus.AppendAll(ctx, msgs)
-	cancel()
-	if errors.Is(err, bus.ErrConflict) && len(writes) > 1 {
+	defer cancel()
+	seq, err := c.journal.bus.AppendAll(ctx, msgs)
+	switch conflict := errors.Is(err, bus.ErrConflict); {
+	case conflict && guarded != nil && c.journal.fenceMoved(ctx, c.shard, guarded):
+		c.send(writes)
+	case conflict && len(writes) > 1:
 		// One conflict rejects the batch whole, and names no subject.
 		c.send(writes[:len(writes)/2])
 		c.send(writes[len(writes)/2:])
-		return
-	}
-	for _, w := range writes {
-		w.finish(seq, err)
-		seq += uint64(len(w.msgs))
+	default:
+		for _, w := range writes {
+			w.finish(seq, err)
+			seq += uint64(len(w.msgs))
+		}
 	}
 }

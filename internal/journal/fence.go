@@ -19,6 +19,18 @@ type fence struct {
 	seq uint64
 }
 
+// release is a write's hold on the fence.
+type release struct {
+	// seen is the last kill that its decision knew of.
+	seen uint64
+	// spared reports whether the kills up to an act leave it alone.
+	spared func(act uint64) bool
+}
+
+// passes spares a release a second decision, and a second wait in the queue, for
+// a kill that is about something else. Else a run of kills would stop all writes.
+func (r *release) passes(f *fence) bool { return f.Act <= r.seen || r.spared(f.Act) }
+
 // MoveFence stops every release on the shard whose gate has not seen the act.
 func (j *Journal) MoveFence(ctx context.Context, shard bus.Shard, act uint64) error {
 	return j.retry(ctx, func() error {
@@ -46,6 +58,13 @@ func (j *Journal) fence(ctx context.Context, shard bus.Shard) (*fence, error) {
 		j.fences[shard].Store(f)
 	}
 	return f, err
+}
+
+// fenceMoved reads the fence again, and reports whether it has left old.
+func (j *Journal) fenceMoved(ctx context.Context, shard bus.Shard, old *fence) bool {
+	j.fences[shard].Store(nil)
+	now, err := j.fence(ctx, shard)
+	return err == nil && now.seq != old.seq
 }
 
 func (j *Journal) readFence(ctx context.Context, shard bus.Shard) (*fence, error) {

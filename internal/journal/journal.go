@@ -35,7 +35,7 @@ type Journal struct {
 func New(b *bus.Bus) *Journal {
 	j := &Journal{bus: b, locks: locks{held: map[string]*lock{}}, cache: newCache()}
 	for i := range j.committers {
-		j.committers[i].bus = b
+		j.committers[i].journal, j.committers[i].shard = j, bus.Shard(i)
 	}
 	return j
 }

@@ -125,3 +125,26 @@ func TestNothingIsAppendedPastItsDeadline(t *testing.T) {
 		t.Fatalf("got %v, and %d calls", err, callsOf(t, j, "s"))
 	}
 }
+
+func TestKillDuringADecision(t *testing.T) {
+	server := bustest.Start(t, bus.Sizing{})
+	gate, control := New(bustest.Connect(t, server)), New(bustest.Connect(t, server))
+	killed := errors.New("killed")
+	for i, spared := range []bool{true, false} {
+		token, act, runs := fmt.Sprint("s", i), uint64(10+i), 0
+		err := gate.Update(t.Context(), home, func(txn *Txn) error {
+			runs++
+			if seen, err := txn.LastKill(); err != nil || seen == act {
+				return errors.Join(err, killed)
+			}
+			txn.Fence(func(uint64) bool { return spared })
+			return errors.Join(countCall(txn, token, "key"), control.MoveFence(t.Context(), home.Shard, act))
+		})
+		if spared && (err != nil || runs != 1 || callsOf(t, gate, token) != 1) {
+			t.Fatalf("a kill of something else: %v, after %d decisions", err, runs)
+		}
+		if !spared && (!errors.Is(err, killed) || callsOf(t, gate, token) != 0) {
+			t.Fatalf("a release got past its kill: %v", err)
+		}
+	}
+}

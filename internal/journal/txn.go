@@ -36,8 +36,8 @@ type Txn struct {
 	entries  map[string]*entry
 	lastRead string
 	unread   error // of a read that failed
-	fence    *fence
-	fenced   bool
+	lastKill uint64
+	fenced   *release
 	record   *nats.Msg
 	change   *session.Change
 	kind     events.Type // the record's
@@ -126,21 +126,25 @@ func (t *Txn) Discard() {
 	for _, e := range t.entries {
 		e.put = nil
 	}
-	t.fenced = false
+	t.fenced = nil
 }
 
 // LastKill returns the sequence on CONTROL of the last kill that the tenant's
 // stream knows of. A decision must have seen that act before it calls [Txn.Fence].
 func (t *Txn) LastKill() (uint64, error) {
-	var err error
-	if t.fence, err = t.journal.fence(t.ctx, t.home.Shard); err != nil {
+	f, err := t.journal.fence(t.ctx, t.home.Shard)
+	if err != nil {
 		return 0, err
 	}
-	return t.fence.Act, nil
+	t.lastKill = f.Act
+	return f.Act, nil
 }
 
-// Fence makes the write fail if there was a kill since [Txn.LastKill].
-func (t *Txn) Fence() { t.fenced = true }
+// Fence keeps the write from being stored past a kill that came after
+// [Txn.LastKill], unless spared says that the acts up to that one leave it alone.
+func (t *Txn) Fence(spared func(act uint64) bool) {
+	t.fenced = &release{seen: t.lastKill, spared: spared}
+}
 
 // Append sets the record. It goes on the session's subject, if one was opened.
 func (t *Txn) Append(meta *record.Meta, change *session.Change, sealed []byte) error {
@@ -210,9 +214,6 @@ func (t *Txn) commit() error {
 	if settles := t.kind == events.TypeToolResult && len(msgs) > 1; settles || !t.isStep {
 		room, ends = &t.journal.finishing[t.home.Shard], finishEnds
 	}
-	if t.fenced {
-		msgs = append(msgs, t.fence.guard(t.home.Shard))
-	}
 	size := 0
 	for _, msg := range msgs {
 		size += msg.Size() + storedOverhead
@@ -224,11 +225,8 @@ func (t *Txn) commit() error {
 	if err := room.take(t.ctx, t.journal.bus, t.home.Shard, ends, int64(size)); err != nil {
 		return err
 	}
-	seq, err := t.journal.committers[t.home.Shard].commit(t.ctx, msgs)
+	seq, err := t.journal.committers[t.home.Shard].commit(t.ctx, msgs, t.fenced)
 	if err != nil {
-		if t.fenced {
-			t.journal.fences[t.home.Shard].CompareAndSwap(t.fence, nil)
-		}
 		// The record may be stored all the same. Then the fold is stale, and the
 		// next decision on it conflicts and catches up.
 		return fmt.Errorf("append to %s: %w", t.home.Stream(), err)

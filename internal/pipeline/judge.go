@@ -98,7 +98,7 @@ func (t *trial) decide(txn *journal.Txn) error {
 	if !o.LedgerStands() {
 		txn.Discard()
 	} else if o.Releases {
-		txn.Fence()
+		txn.Fence(t.spared)
 	}
 	if id := trace.SpanContextFromContext(t.ctx).TraceID(); id.IsValid() {
 		o.Meta.TraceID = id.String()
@@ -113,6 +113,16 @@ func (t *trial) decide(txn *journal.Txn) error {
 		return err
 	}
 	return txn.Append(&o.Meta, &o.Change, sealed)
+}
+
+// spared reports whether the switches up to an act let the release go on.
+func (t *trial) spared(act uint64) bool {
+	control, err := t.View.Current(t.ctx, act)
+	if err != nil {
+		return false
+	}
+	_, stopped := control.Switches.Stopping(t.given.Event.Tenant, t.outcome.Marks, time.Now())
+	return !stopped
 }
 
 func (t *trial) load(txn *journal.Txn) (in step.Input, err error) {
