@@ -7,20 +7,20 @@ import (
 	"os"
 )
 
-// files makes each file's text, by its path.
-var files = map[string]func() ([]byte, error){
-	"schemas/openapi.json": openAPI,
-	"docs/api.md":          routesPage,
+// files returns each file's text, by its path.
+func files() (map[string][]byte, error) {
+	description, err := openAPI()
+	return map[string][]byte{"schemas/openapi.json": description, "docs/api.md": routesPage()}, err
 }
 
 func main() {
-	for path, generate := range files {
-		text, err := generate()
-		if err == nil {
-			err = os.WriteFile(path, text, 0o644)
-		}
-		if err != nil {
-			log.Fatalf("%s: %v", path, err)
+	texts, err := files()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for path, text := range texts {
+		if err := os.WriteFile(path, text, 0o644); err != nil {
+			log.Fatal(err)
 		}
 	}
 }

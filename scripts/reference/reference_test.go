@@ -24,9 +24,13 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestReferencesAreCurrent(t *testing.T) {
-	for path, generate := range files {
-		if text, err := generate(); err != nil || !bytes.Equal(text, read(t, path)) {
-			t.Errorf("%s is out of date (%v); run: go run ./scripts/reference", path, err)
+	texts, err := files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, text := range texts {
+		if !bytes.Equal(text, read(t, path)) {
+			t.Errorf("%s is out of date; run: go run ./scripts/reference", path)
 		}
 	}
 }

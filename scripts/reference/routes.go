@@ -55,7 +55,7 @@ func routes() []route {
 	return all
 }
 
-func routesPage() ([]byte, error) {
+func routesPage() []byte {
 	page := []byte(`# HTTP API
 
 <!-- Written by: go run ./scripts/reference -->
@@ -70,5 +70,5 @@ route's parameters and answer.
 	for _, r := range routes() {
 		page = fmt.Appendf(page, "| `%s` | %s | %s |\n", r.Pattern, r.who, r.Summary)
 	}
-	return page, nil
+	return page
 }

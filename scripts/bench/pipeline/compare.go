@@ -49,7 +49,7 @@ func (b *bench) compare() error {
 		}
 		profiles = append(profiles, pr)
 	}
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}

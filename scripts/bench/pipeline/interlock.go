@@ -22,9 +22,9 @@ type instance struct {
 	local datadir.Local
 }
 
-// up starts on a folder of this name, which may have been used before.
-func (b *bench) up(folder string) (*instance, error) {
-	dir := filepath.Join(b.dir, folder)
+// up starts on the part's data folder, which may have been used before.
+func (b *bench) up() (*instance, error) {
+	dir := filepath.Join(b.dir, "data")
 	in := &instance{target: &target{name: "Interlock", address: freeAddress(), path: "/v1/events", allowed: `"decision":"allow"`}}
 	var err error
 	if in.process, err = b.start("http://"+in.address+"/readyz", nil, b.binary, "up", "--data", dir, "--listen", in.address); err != nil {

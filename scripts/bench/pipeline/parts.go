@@ -11,7 +11,7 @@ import (
 
 // top drives Interlock alone at its top rate, for profiling.
 func (b *bench) top() error {
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (b *bench) top() error {
 // longSession compares the first and the last tenth of sessions of 2,000 events.
 func (b *bench) longSession() error {
 	const length, sessions = 2000, 5
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (b *bench) longSession() error {
 
 // killUnderLoad times a kill, from the request to the answer with its confirmations.
 func (b *bench) killUnderLoad() error {
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (b *bench) killUnderLoad() error {
 
 // shapes varies the size of events, and the number of tools and of tenants.
 func (b *bench) shapes() error {
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (b *bench) shapes() error {
 
 // restart times a start on a folder with a million records in LOG.
 func (b *bench) restart() error {
-	in, err := b.up("data")
+	in, err := b.up()
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (b *bench) restart() error {
 	}
 	peak := in.peakMB()
 	in.stop()
-	if in, err = b.up("data"); err != nil {
+	if in, err = b.up(); err != nil {
 		return err
 	}
 	fmt.Printf("With %d records in LOG, up is ready in %.2f s. Writing them took at most %d MB.\n", records, in.ready.Seconds(), peak)
