@@ -155,6 +155,8 @@ func TestUpFromTheCommandLine(t *testing.T) {
 	cli(t, 0, local, "policy", "apply", writeFile(t, "next.yaml", "version: 1\ntools: { ping: { effect: read, risk: low } }"))
 	p.stop(syscall.SIGTERM)
 	equal(t, p.ProcessState.ExitCode(), 0)
+	mu.Lock()
+	defer mu.Unlock()
 	// Three events went through the gateway and a service, all in the caller's trace.
 	if bytes.Count(spans, bytes.Repeat([]byte{0x7e}, 16)) != 6 || !bytes.Contains(spans, []byte("toolgate")) {
 		t.Fatalf("the spans are %q", spans)
