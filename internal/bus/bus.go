@@ -50,6 +50,14 @@ func Connect(url string, options ...nats.Option) (*Bus, error) {
 			slog.Error("bus", "error", err)
 		}),
 	}, options...)...)
+	return over(conn, err)
+}
+
+// Another opens a second connection like this one. Bulk reads take one of their
+// own, so that verdicts do not wait behind them.
+func (b *Bus) Another() (*Bus, error) { return over(b.Conn.Opts.Connect()) }
+
+func over(conn *nats.Conn, err error) (*Bus, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}

@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// niceness leaves the engine about a third of the weight of a busy thread.
+const niceness = 5
+
 // process is one life of the child.
 type process struct {
 	cmd    *exec.Cmd
@@ -54,6 +57,8 @@ func (e *Engine) spawn(ctx context.Context) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	// Where cores are few, an insert or a query gives way to verdicts.
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, cmd.Process.Pid, niceness) // only a hint
 	p := &process{cmd: cmd, addr: addr.String(), exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()

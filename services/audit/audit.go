@@ -60,8 +60,13 @@ func open(ctx context.Context, n *node.Node) (*service, error) {
 		return nil, fmt.Errorf("INTERLOCK_CLICKHOUSE_URL: %w", err)
 	}
 	n.OnClose(func() { _ = l.Close() })
+	bulk, err := n.Bus.Another()
+	if err != nil {
+		return nil, err
+	}
+	n.OnClose(bulk.Close)
 	s := &service{Node: n, lake: l, notary: newNotary(n), verifying: newTurn()}
-	s.sink = &sink{bus: n.Bus, lake: l, marker: s.marker, turn: newTurn()}
+	s.sink = &sink{bus: bulk, lake: l, marker: s.marker, turn: newTurn()}
 
 	err = s.sink.prepare(ctx)
 	if _, refused := lake.Refusal(err); refused || errors.Is(err, lake.ErrNewerSchema) || errors.Is(err, errForeignLake) {
