@@ -55,12 +55,17 @@ type conversation struct {
 	prefix string
 	sent   int
 	user   int
+	// orders differ from run to run, or a write that one left open would hold its twin in the next.
+	orders int
 }
 
 func newConversation(texts []string, seed int) *conversation {
 	random := mathrand.New(mathrand.NewPCG(2, uint64(seed)))
 	// Each starts at another turn, so that the clients do not write in step.
-	return &conversation{texts: texts, random: random, turns: sessionTurns, prefix: rand.Text()[:10], sent: seed % writeEvery * turnEvents, user: random.IntN(users)}
+	return &conversation{
+		texts: texts, random: random, turns: sessionTurns, prefix: rand.Text()[:10],
+		sent: seed % writeEvery * turnEvents, user: random.IntN(users), orders: mathrand.IntN(1e8),
+	}
 }
 
 // next appends an event, and reports whether it asks for a write.
@@ -70,7 +75,7 @@ func (c *conversation) next(out []byte) (event []byte, write bool) {
 		c.user = c.random.IntN(users)
 	}
 	c.sent++
-	text, order := c.texts[c.random.IntN(len(c.texts))], 100000+turn
+	text, order := c.texts[c.random.IntN(len(c.texts))], c.orders+turn
 	out = fmt.Appendf(out, `{"specversion":"1.0","id":"%s-%d","source":"bench","sessionid":"%[1]s-%[3]d","userid":"user-%d","agentid":"support","roles":"customer",`,
 		c.prefix, c.sent, turn/c.turns, c.user)
 	switch write = turn%writeEvery == 0; {
