@@ -72,9 +72,10 @@ func (l *Lake) addCalls(ctx context.Context, tenant string, sessions map[string]
 		ids, firsts = append(ids, hex.EncodeToString([]byte(id))), append(firsts, e.Seq)
 	}
 	// A union, because one condition on both columns would use neither's index.
+	// Nor would IN, with a list that is computed.
 	stepsBy := func(column string) string {
 		return "SELECT " + column + " AS exposed, session_id, seq, time, type, tool, decision, user_ref, agent_id FROM interlock.audit" +
-			" WHERE tenant = {tenant:String} AND seq >= arrayMin(firsts) AND " + column + " IN ids"
+			" WHERE tenant = {tenant:String} AND seq >= arrayMin(firsts) AND has(ids, " + column + ")"
 	}
 	var (
 		exposed, kind, decision, user, agent string
