@@ -6,7 +6,10 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
+	"runtime"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -33,8 +36,18 @@ type Server struct {
 	usher    *Bus // answers OpenSeat
 }
 
+// spareThread lets one more goroutine run than there are cores. The server's
+// short syncs each hold a scheduler's slot while they wait, and would
+// leave a core idle.
+var spareThread = sync.OnceFunc(func() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+})
+
 // StartServer returns once the server takes connections.
 func StartServer(o ServerOptions) (*Server, error) {
+	spareThread()
 	port := o.Port
 	if port == 0 {
 		port = server.RANDOM_PORT
