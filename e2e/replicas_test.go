@@ -197,3 +197,19 @@ func contend(s *session, approver api.Client, random *mathrand.Rand, observe fun
 		observe(modelOp{verb: string(result.Status), action: n}, func() string { return send(result) })
 	}
 }
+
+func TestAdminKeyWorksAtEveryGatewayOnceControlIsReady(t *testing.T) {
+	t.Parallel()
+	cfg := config.Defaults()
+	cfg.NATSURL, cfg.AdminKey, cfg.Listen = bustest.Start(t, bus.Sizing{}).URL(), rand.Text(), "127.0.0.1:0"
+	var urls []string
+	for _, name := range []string{"gateway", "control"} {
+		p, err := services.Run(t.Context(), cfg, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(p.Close)
+		urls = append(urls, p.URL)
+	}
+	must(t, api.Client{URL: urls[0], Key: cfg.AdminKey}, api.ListKeys, api.None{})
+}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/view"
 )
@@ -113,8 +114,9 @@ func (c control) registerAdmin(ctx context.Context) error {
 			done = true
 			return nil, record.Meta{}, nil
 		})
-		if err == nil {
-			_, err = c.View.Current(ctx, seq)
+		if err == nil && !done {
+			// The service is ready only once every gateway knows the key.
+			_, _, err = c.View.Confirm(ctx, seq, "", kill.Mark{})
 		}
 		if err != nil {
 			return err
