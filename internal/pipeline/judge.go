@@ -164,6 +164,10 @@ func (t *trial) recall(seq uint64) (*events.Verdict, []record.Source, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if stored.Seq == 0 {
+		// A trim leaves a later snapshot, so this came from a leader that was deposed.
+		return nil, nil, errors.New("the server that answered is behind the session")
+	}
 	if stored.Seq != seq {
 		return nil, nil, api.Errorf(http.StatusConflict, "an event with this source and id was answered too long ago to answer again")
 	}
