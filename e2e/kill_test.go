@@ -17,6 +17,7 @@ const killTools = `
 servers: { bank: { url: "https://bank.example/mcp" } }
 tools:
   look: { effect: read, risk: low }
+  mail: { effect: write, risk: low, content: [body] }
   fetch: { effect: fetch, risk: low }
   pay: { effect: write, risk: low }
   balance: { effect: read, risk: low, server: bank }
@@ -46,7 +47,7 @@ func TestEveryScopeStopsItsOwnAndNothingElse(t *testing.T) {
 			}
 		}
 		probe("chat", own.say("Hello"))
-		for _, tool := range []string{"look", "fetch", "pay", "balance"} {
+		for _, tool := range []string{"look", "fetch", "mail", "pay", "balance"} {
 			n++
 			probe(tool, own.call(fmt.Sprint(n), tool, fmt.Sprintf(`{"n": %d}`, n)))
 		}
@@ -54,7 +55,7 @@ func TestEveryScopeStopsItsOwnAndNothingElse(t *testing.T) {
 		probe("neighbour", neighbour.say("Hello"))
 		return strings.Join(names, " ")
 	}
-	const all = "chat look fetch pay balance"
+	const all = "chat look fetch mail pay balance"
 	responder := tn.key("rita", api.Responder)
 	refused(t, http.StatusForbidden, responder, api.Kill, api.NewSwitch{Scope: kill.Global, Reason: "x"})
 	refused(t, http.StatusForbidden, responder, api.Kill, api.NewSwitch{Scope: kill.Tenant, Target: other.name, Reason: "x"})
@@ -65,9 +66,9 @@ func TestEveryScopeStopsItsOwnAndNothingElse(t *testing.T) {
 		scope        kill.Scope
 		target, want string
 	}{
-		{kill.Global, "", all + " stranger neighbour"}, {kill.Tenant, "", all + " stranger"}, {kill.Writes, "", "pay"},
+		{kill.Global, "", all + " stranger neighbour"}, {kill.Tenant, "", all + " stranger"}, {kill.Writes, "", "mail pay"},
 		{kill.Agent, "support", all}, {kill.User, "li", all}, {kill.Session, own.SessionID, all}, {kill.Model, "m1", all},
-		{kill.Tool, "look", "look"}, {kill.Server, "bank", "balance"}, {kill.Egress, "", "fetch"},
+		{kill.Tool, "look", "look"}, {kill.Server, "bank", "balance"}, {kill.Egress, "", "fetch mail"},
 	} {
 		by := responder
 		if c.scope == kill.Global {

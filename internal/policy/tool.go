@@ -62,6 +62,12 @@ type Tool struct {
 	Budgets []*Budget `json:"-"`
 }
 
+// Sends reports whether a call can carry data to someone outside, as far as the
+// policy says: it fetches, has outgoing text or a clearance, or is a request.
+func (t *Tool) Sends() bool {
+	return t.Effect == provenance.Fetch || t.Effect.Writes() && len(t.Content) > 0 || t.Clearance != "" || t.Run != nil && t.Run.HTTP != nil
+}
+
 func (c *compiler) tool(at yamlv.Path, t *Tool) {
 	t.Approvers = cmp.Or(t.Approvers, 1)
 	var err error

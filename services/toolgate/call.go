@@ -124,7 +124,7 @@ func (c *call) marks() []kill.Mark {
 	if c.tool.Effect.Writes() {
 		marks = append(marks, kill.Mark{Scope: kill.Writes})
 	}
-	if c.tool.Effect == provenance.Fetch || c.tool.Clearance != "" || c.tool.Run != nil && c.tool.Run.HTTP != nil {
+	if c.tool.Sends() {
 		marks = append(marks, kill.Mark{Scope: kill.Egress})
 	}
 	return marks
