@@ -54,3 +54,17 @@ func TestHarmlessUseNeverLocksASession(t *testing.T) {
 	}
 	s.call("last", "read_ticket", `{}`).allowed()
 }
+
+func TestAResolvedFailureGivesItsStepBack(t *testing.T) {
+	t.Parallel()
+	tn := newTenant(t, shopTools)
+	for outcome, next := range map[events.ActionState]events.Decision{events.Failed: events.Allow, events.Succeeded: events.RequireApproval} {
+		s := tn.session(string(outcome))
+		s.say("Pay it").allowed()
+		s.send(planOf("pay")).allowed()
+		s.call("first", "pay", `{}`).allowed()
+		s.result("first", events.Unknown, "").allowed()
+		must(t, tn.admin, api.ResolveAction, api.Resolution{ID: "first", User: s.UserID, Status: outcome})
+		s.call("second", "pay", `{}`).is(next)
+	}
+}

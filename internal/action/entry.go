@@ -5,6 +5,7 @@ package action
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
@@ -24,8 +25,14 @@ const Keys = "action.*.*"
 // Key is the ledger key of a user's action. With no user it is the prefix of
 // all users' actions of that id.
 func Key(tenant vault.Key, id, userRef string) string {
-	return "action." + tenant.Short("action", id) + "." + userRef[:min(len(userRef), 16)]
+	return "action." + IDDigest(tenant, id) + "." + userRef[:min(len(userRef), 16)]
 }
+
+// IDDigest stands for an action's id in its key and in its session.
+func IDDigest(tenant vault.Key, id string) string { return tenant.Short("action", id) }
+
+// IDDigest is the one in the action's key.
+func (e *Entry) IDDigest() string { return strings.Split(e.Key, ".")[1] }
 
 // Entry is an action in the ledger. It rests on LOG in the clear, but for its
 // sealed parts.

@@ -181,4 +181,4 @@ func overheard(s *step.Step, tool *policy.Tool) {
 }
 
 // readKey is where a session keeps a call that needs no ledger entry.
-func readKey(s *step.Step, actionID string) string { return s.Key.Short("action", actionID) }
+func readKey(s *step.Step, actionID string) string { return action.IDDigest(s.Key, actionID) }

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/provenance"
 	"github.com/interlock-guard/interlock/internal/record"
+	"github.com/interlock-guard/interlock/internal/session"
 	"github.com/interlock-guard/interlock/internal/vault"
 )
 
@@ -64,10 +65,23 @@ func (d *desk) unseal(ctx context.Context, data []byte, err error) (*file, error
 	return f, nil
 }
 
-// change stores what edit does to an action, with the record that it returns.
-// With no record, nothing is stored.
-func (d *desk) change(ctx context.Context, e *action.Entry, edit func(*file, ledger.Ledger) (*record.Meta, error)) (f *file, err error) {
+// editor changes an action, and returns the record of that. With no record,
+// nothing is stored.
+type editor func(*file, ledger.Ledger) (*record.Meta, error)
+
+// change stores what edit does to an action.
+func (d *desk) change(ctx context.Context, e *action.Entry, edit editor) (*file, error) {
+	return d.changeWith(ctx, e, nil, edit)
+}
+
+// changeWith makes a change to the action's session too, in the same write.
+func (d *desk) changeWith(ctx context.Context, e *action.Entry, also *session.Change, edit editor) (f *file, err error) {
 	err = d.Journal.Update(ctx, bus.HomeOf(e.Tenant), func(txn *journal.Txn) error {
+		if also != nil {
+			if _, err := txn.Session(d.Vault.Root.Tenant(e.Tenant).Session(e.SessionID)); err != nil {
+				return err
+			}
+		}
 		data, err := txn.Get(e.Key)
 		if f, err = d.unseal(ctx, data, err); f == nil {
 			return errors.Join(err, errors.New("the action could not be read again"))
@@ -76,7 +90,7 @@ func (d *desk) change(ctx context.Context, e *action.Entry, edit func(*file, led
 		if meta == nil || err != nil {
 			return err
 		}
-		return errors.Join(f.Save(txn), txn.Append(meta, nil, nil))
+		return errors.Join(f.Save(txn), txn.Append(meta, also, nil))
 	})
 	return f, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/screen"
+	"github.com/interlock-guard/interlock/internal/session"
 )
 
 func unknown(e *action.Entry) bool { return e.State(time.Now()) == events.Unknown }
@@ -56,7 +57,11 @@ func (d *desk) resolve(ctx context.Context, c api.Caller, r api.Resolution) (api
 // settle gives an unknown action its outcome. seen is the action as it was when
 // the outcome was learned, which may not be taken for a later attempt's.
 func (d *desk) settle(ctx context.Context, seen *action.Entry, outcome events.ActionState, sign func(*record.Meta)) (*file, error) {
-	return d.change(ctx, seen, func(f *file, l ledger.Ledger) (*record.Meta, error) {
+	var freed *session.Change // its step of the plan, if it used one up
+	if outcome == events.Failed {
+		freed = &session.Change{Freed: seen.IDDigest()}
+	}
+	return d.changeWith(ctx, seen, freed, func(f *file, l ledger.Ledger) (*record.Meta, error) {
 		now := time.Now()
 		if state := f.State(now); state != events.Unknown || f.Claim.Attempt != seen.Claim.Attempt {
 			// One that is executing may yet succeed, after it was freed as failed.
