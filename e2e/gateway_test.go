@@ -94,6 +94,17 @@ func TestEventsAsPeopleSendThem(t *testing.T) {
 	equal(t, len(tn.lake("id", "decision != ''")), 1) // they are all the same event
 }
 
+func TestANumberPastFloat64ReachesThePolicy(t *testing.T) {
+	t.Parallel()
+	tn := newTenant(t, "tools: {t: {effect: read, risk: low, rules: [{name: big, when: args.n > 100, then: deny}]}}")
+	for number, answer := range map[string]string{"1e399": `"rule":"big"`, "-1e399": `"arguments":{"n": -1e399}`} {
+		event := strings.NewReplacer("e1", number, "message", "tool.call", `"text": "MARKER"`, `"action_id": "`+number+`", "tool": "t", "arguments": {"n": `+number+`}`)
+		status, body := post(t, tn.platform, event.Replace(plainEvent))
+		equal(t, status, http.StatusOK)
+		contains(t, body, strings.ReplaceAll(answer, " ", ""))
+	}
+}
+
 func TestBadEventsAreRefusedWithTheCause(t *testing.T) {
 	t.Parallel()
 	tn := newTenant(t, "")

@@ -15,6 +15,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"github.com/cloudevents/sdk-go/v2/types"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock-guard/interlock/events"
@@ -77,16 +78,13 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 	if object, ok := attributes.(map[string]any); ok {
 		// CloudEvents reads null as an attribute that is not set.
 		maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
-		if object["data_base64"] != nil {
-			_ = (*jsontext.Value)(&body).Compact() // it is valid; the SDK stumbles over a space before the value
-		}
 	}
 	if faults := envelopeSchema().Check(attributes); len(faults) > 0 {
 		return invalid("%s", faults[0].About("event"))
 	}
 	e := new(event.Event)
 	if structured {
-		err = e.UnmarshalJSON(body) // the HTTP binding would first check the JSON twice more
+		err = unmarshalEvent(body, e)
 	} else {
 		e, err = binding.ToEvent(ctx, cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(body))))
 	}
@@ -102,6 +100,22 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 		}
 	}
 	return step.Check(envelopeOf(e, attributes.(map[string]any)), data)
+}
+
+// unmarshalEvent keeps the data from the SDK, which refuses a number that no float64 holds.
+func unmarshalEvent(body []byte, e *event.Event) error {
+	var parts struct {
+		Data       jsontext.Value `json:"data"`
+		Attributes jsontext.Value `json:",inline"`
+	}
+	if err := json.Unmarshal(body, &parts); err != nil {
+		return err
+	}
+	err := e.UnmarshalJSON(parts.Attributes)
+	if e.DataBase64 = e.DataBase64 && len(e.DataEncoded) > 0; !e.DataBase64 {
+		e.DataEncoded = parts.Data
+	}
+	return err
 }
 
 // attributesOf reads binary mode's headers. The HTTP binding has senders
