@@ -35,20 +35,48 @@ type Past struct {
 	Read Sensitivity `json:"read"`
 }
 
+// Add takes in more, and reports whether any of it was new.
+func (p *Past) Add(called []string, read Sensitivity) bool {
+	before, rank := len(p.Called), p.Read.Rank()
+	if p.Called == nil {
+		p.Called = map[string]bool{}
+	}
+	for _, tool := range called {
+		p.Called[tool] = true
+	}
+	p.Read = p.Read.Max(read)
+	return len(p.Called) > before || p.Read.Rank() > rank
+}
+
+func (p Past) has(tool string) bool { return p.Called[tool] }
+
+func (s Sequence) reason(message string) events.Reason {
+	return events.Reason{Code: events.CodeSequence, Rule: s.Name, Message: cmp.Or(s.Message, message)}
+}
+
 // OutOfOrder returns the reasons why a tool may not follow what came before.
 func (p *Policy) OutOfOrder(t *Tool, past Past) []events.Reason {
-	var reasons []events.Reason
-	called := func(tool string) bool { return past.Called[tool] }
+	reasons := p.Forbids(t, past)
 	for _, s := range p.Sequences {
-		message := ""
-		if i := slices.IndexFunc(s.After, called); i >= 0 && slices.Contains(s.Forbid, t.Name) {
-			message = fmt.Sprintf("%s may not follow %s in a session.", t.Name, s.After[i])
+		if slices.Contains(s.Before, t.Name) && !slices.ContainsFunc(s.Require, past.has) {
+			reasons = append(reasons, s.reason(fmt.Sprintf("Call %s before %s.", strings.Join(s.Require, " or "), t.Name)))
 		}
-		if slices.Contains(s.Before, t.Name) && !slices.ContainsFunc(s.Require, called) {
-			message = fmt.Sprintf("Call %s before %s.", strings.Join(s.Require, " or "), t.Name)
-		}
-		if message != "" {
-			reasons = append(reasons, events.Reason{Code: events.CodeSequence, Rule: s.Name, Message: cmp.Or(s.Message, message)})
+	}
+	return reasons
+}
+
+// MayForbid reports whether any past can forbid the tool.
+func (p *Policy) MayForbid(t *Tool) bool {
+	return t.Clearance != "" || slices.ContainsFunc(p.Sequences, func(s Sequence) bool { return slices.Contains(s.Forbid, t.Name) })
+}
+
+// Forbids is the part of [Policy.OutOfOrder] that is about what was done, and
+// not about what was left out.
+func (p *Policy) Forbids(t *Tool, past Past) []events.Reason {
+	var reasons []events.Reason
+	for _, s := range p.Sequences {
+		if i := slices.IndexFunc(s.After, past.has); i >= 0 && slices.Contains(s.Forbid, t.Name) {
+			reasons = append(reasons, s.reason(fmt.Sprintf("%s may not follow %s in a session.", t.Name, s.After[i])))
 		}
 	}
 	if t.Clearance != "" && past.Read.Rank() > t.Clearance.Rank() {

@@ -65,6 +65,9 @@ func (s *Step) run(judge Judge) (err error) {
 	if err := s.spendTokens(); err != nil {
 		return err
 	}
+	if err := s.reportUp(); err != nil {
+		return err
+	}
 	s.conclude()
 	return nil
 }

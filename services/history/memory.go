@@ -37,6 +37,9 @@ func judgeMemory(s *step.Step) error {
 	if s.First != nil {
 		return nil
 	}
+	if _, err := s.HearSubAgents(); err != nil {
+		return err
+	}
 	if full, err := memory.Full(s.Ledger, s.Key, s.UserRef, s.Now); err != nil {
 		return err
 	} else if full {

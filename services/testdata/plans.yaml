@@ -8,6 +8,7 @@ tools:
   refund: { effect: write, risk: low }
   reship: { effect: write, risk: low }
   post: { effect: write, risk: low }
+  mail: { effect: write, risk: low, targets: [to] }
   wipe: { effect: irreversible, risk: forbidden }
 context: { max_sensitivity: confidential }
 sequences:

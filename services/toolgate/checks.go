@@ -31,7 +31,9 @@ func (c *call) check() error {
 			return nil
 		}
 	}
-	c.RefuseFor(c.Policy.OutOfOrder(c.tool, c.Session.Past)...)
+	if err := c.checkOrder(); err != nil {
+		return err
+	}
 	wellFormed := c.checkArguments()
 	c.checkRun()
 	c.checkInward()
@@ -48,6 +50,17 @@ func (c *call) check() error {
 		return err
 	}
 	return c.checkBudgets()
+}
+
+// checkOrder asks after sub-agents only where they can change the verdict.
+func (c *call) checkOrder() error {
+	c.RefuseFor(c.Policy.OutOfOrder(c.tool, c.Session.Past)...)
+	if c.Event.Edge.Standing || c.Tainted() && !c.Policy.MayForbid(c.tool) {
+		return nil
+	}
+	theirs, err := c.HearSubAgents()
+	c.RefuseFor(c.Policy.Forbids(c.tool, theirs)...)
+	return err
 }
 
 func (c *call) checkArguments() (wellFormed bool) {
