@@ -121,6 +121,7 @@ func TestBadEventsAreRefusedWithTheCause(t *testing.T) {
 		with(`"s",`, `"s", "sessionid": "t",`):       "duplicate key",
 		call(`{"MARKER": 1, "MARKER": 2}`):           "duplicate key",
 		with("MARKER", "MARKER\xff"):                 "UTF-8",
+		with(`"s",`, `"s", "data_base64": "e30=",`):  "both data and data_base64",
 		with(`"userid": "u",`, ""):                   "lacks userid",
 		with(`"id": "e1",`, ""):                      "lacks id",
 		with(`"userid": "u"`, `"userid": 7`):         "userid must be of type string",

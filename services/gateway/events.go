@@ -78,6 +78,9 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 	if object, ok := attributes.(map[string]any); ok {
 		// CloudEvents reads null as an attribute that is not set.
 		maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
+		if _, encoded := object["data_base64"].(string); encoded && object["data"] != nil {
+			return invalid("the event has both data and data_base64; send one")
+		}
 	}
 	if faults := envelopeSchema().Check(attributes); len(faults) > 0 {
 		return invalid("%s", faults[0].About("event"))
@@ -106,7 +109,7 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 func unmarshalEvent(body []byte, e *event.Event) error {
 	var parts struct {
 		Data       jsontext.Value `json:"data"`
-		Attributes jsontext.Value `json:",inline"`
+		Attributes jsontext.Value `json:",embed"`
 	}
 	if err := json.Unmarshal(body, &parts); err != nil {
 		return err
