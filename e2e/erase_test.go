@@ -6,15 +6,12 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -163,19 +160,11 @@ func openActs(t *testing.T, b *bus.Bus) (plain []byte) {
 
 func TestA15ATokenRestsNowhere(t *testing.T) {
 	t.Parallel()
-	var mu sync.Mutex
-	var spans []byte
-	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		mu.Lock()
-		defer mu.Unlock()
-		spans = append(spans, body...)
-	}))
-	defer collector.Close()
+	export, collected := collectSpans(t)
 	dir := t.TempDir()
 	secret := (rand.Text() + strings.ToLower(rand.Text()))[:36]
 	token := "ghp_" + secret
-	p := up(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "INTERLOCK_LOG_LEVEL=debug", "INTERLOCK_CHAT_URL=" + leakyModel(t, token)})
+	p := up(t, dir, []string{export, "INTERLOCK_LOG_LEVEL=debug", "INTERLOCK_CHAT_URL=" + leakyModel(t, token)})
 	tn := newTenantOf(t, p.admin, shopTools+"originals: { when: [always] }")
 	s := tn.session("li")
 	steps := []events.Data{
@@ -215,8 +204,7 @@ func TestA15ATokenRestsNowhere(t *testing.T) {
 	}
 	p.stop(syscall.SIGTERM)
 	log, _ := os.ReadFile(p.log)
-	mu.Lock()
-	defer mu.Unlock()
+	spans := collected()
 	// The search can find: the session's id is no secret.
 	equal(t, holds(spans, []byte(s.SessionID)) && len(filesWith(t, dir, []byte(s.SessionID))) > 0 && strings.Contains(read, "My token is [SECRET]"), true)
 	for _, part := range []string{secret[:16], secret[20:]} {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,17 +112,9 @@ func get(t *testing.T, url string) string {
 
 func TestUpFromTheCommandLine(t *testing.T) {
 	t.Parallel()
-	var mu sync.Mutex
-	var spans []byte
-	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		mu.Lock()
-		defer mu.Unlock()
-		spans = append(spans, body...)
-	}))
-	defer collector.Close()
+	export, collected := collectSpans(t)
 	dir, policy := t.TempDir(), writeFile(t, "policy.yaml", "version: 1"+shopTools)
-	p := up(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL}, "--policy", policy)
+	p := up(t, dir, []string{export}, "--policy", policy)
 	local := []string{"INTERLOCK_DATA=" + dir}
 	info, _ := os.Stat(filepath.Join(dir, "local.json"))
 	equal(t, info.Mode().Perm(), 0o600)
@@ -155,8 +146,7 @@ func TestUpFromTheCommandLine(t *testing.T) {
 	cli(t, 0, local, "policy", "apply", writeFile(t, "next.yaml", "version: 1\ntools: { ping: { effect: read, risk: low } }"))
 	p.stop(syscall.SIGTERM)
 	equal(t, p.ProcessState.ExitCode(), 0)
-	mu.Lock()
-	defer mu.Unlock()
+	spans := collected()
 	// Three events went through the gateway and a service, all in the caller's trace.
 	if bytes.Count(spans, bytes.Repeat([]byte{0x7e}, 16)) != 6 || !bytes.Contains(spans, []byte("toolgate")) {
 		t.Fatalf("the spans are %q", spans)
