@@ -18,7 +18,7 @@ var integrityPage = page[integrity]{"integrity", "integrity", "Integrity", func(
 
 // verify hands the lines of progress to the page's script as they come.
 func verify(v *visit) error { //nolint:unparam // the script reads a problem as JSON, not as a page
-	if err := v.relay(v.r.Context(), api.Verify.Spec, nil, nil, v.w); err != nil {
+	if err := v.relay(v.r.Context(), api.Verify.Spec, nil, v.w); err != nil {
 		api.WriteProblem(v.w, err)
 	}
 	return nil

@@ -101,7 +101,7 @@ func export(v *visit) error {
 	params := s.params()
 	params.Set("format", v.query.Get("format"))
 	name := cmp.Or(map[string]string{"csv": "records.csv", "ocsf": "records.ocsf.jsonl"}[params.Get("format")], "records.jsonl")
-	return v.relay(v.r.Context(), api.Export.Spec, params, nil, download{v.w, name})
+	return v.relay(v.r.Context(), api.Export.Spec, params, download{v.w, name})
 }
 
 // download has a browser save an answer, unless that is a problem.

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"bytes"
 	"context"
 	"crypto/subtle"
 	"errors"
@@ -128,12 +127,12 @@ func (v *visit) admit(spec api.Spec) (api.Caller, error) { return spec.Admit(v.a
 func (v *visit) may(spec api.Spec) bool { return spec.Permits(v.as(spec)) }
 
 // relay has a service answer into w.
-func (v *visit) relay(ctx context.Context, spec api.Spec, params url.Values, body []byte, w http.ResponseWriter) error {
+func (v *visit) relay(ctx context.Context, spec api.Spec, params url.Values, w http.ResponseWriter) error {
 	caller, err := v.admit(spec)
 	if err != nil {
 		return err
 	}
-	return spec.Forward(ctx, v.Bus.Conn, caller, params, body, w)
+	return spec.Forward(ctx, v.Bus.Conn, caller, params, nil, w)
 }
 
 // ask calls a route as the person.
@@ -143,36 +142,19 @@ func ask[Req, Resp any](v *visit, route api.Route[Req, Resp], req Req) (Resp, er
 
 // askWith is ask with parameters, which the service reads into the request.
 func askWith[Req, Resp any](v *visit, route api.Route[Req, Resp], params url.Values, req Req) (resp Resp, err error) {
+	caller, err := v.admit(route.Spec)
+	if err != nil {
+		return resp, err
+	}
 	body, err := json.Marshal(req, json.OmitZeroStructFields(true))
 	if err != nil {
 		return resp, api.Errorf(http.StatusBadRequest, "the address or the form is not valid UTF-8")
 	}
 	ctx, cancel := context.WithTimeout(v.r.Context(), askTimeout)
 	defer cancel()
-	defer func() {
-		// That is how Forward ends an answer that breaks off.
-		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // it is never wrapped
-			err = api.Errorf(http.StatusServiceUnavailable, "the answer of the %s service broke off", route.Service)
-		} else if cause != nil {
-			panic(cause)
-		}
-	}()
-	var answer buffer
-	if err := v.relay(ctx, route.Spec, params, body, &answer); err != nil {
-		return resp, err
+	answer, err := route.Ask(ctx, v.Bus.Conn, caller, params, body)
+	if err == nil {
+		err = json.Unmarshal(answer, &resp)
 	}
-	if answer.status == http.StatusOK {
-		return resp, json.Unmarshal(answer.Bytes(), &resp)
-	}
-	problem := api.Errorf(answer.status, "")
-	return resp, errors.Join(problem, json.Unmarshal(answer.Bytes(), problem))
+	return resp, err
 }
-
-// buffer keeps an answer.
-type buffer struct {
-	bytes.Buffer
-	status int
-}
-
-func (b *buffer) Header() http.Header    { return http.Header{} }
-func (b *buffer) WriteHeader(status int) { b.status = status }
