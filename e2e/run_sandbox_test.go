@@ -63,6 +63,7 @@ func TestApproverSeesTheDryRun(t *testing.T) {
 	const code = "rm old; printf 2 >>log; mkdir q; printf new >q/new"
 	held := w.run("a1", "propose", code).held()
 	equalList(t, w.files(), "log=1", "old=old")
+	signedIn(t, w.key("al", api.Approver)).shows("files changed: 3", `<dt>deleted</dt><dd><bdi dir="ltr">&#34;old&#34;`)
 	shown := cli(t, 0, as(w.key("bo", api.Approver)), "approvals", "approve", held.Approval.ID)
 	contains(t, shown, "files changed: 3", "deleted: old")
 	equalList(t, must(t, w.admin, api.GetApproval, api.AwaitApproval{ID: held.Approval.ID}).DryRun.Changes,
