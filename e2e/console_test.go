@@ -105,7 +105,7 @@ func TestConsoleKeepsToTheRolesOfTheAPI(t *testing.T) {
 	s := tn.session("u")
 	held := s.call("p", "pay", `{"cents": 5}`).held()
 	must(t, tn.admin, api.SignCheckpoints, api.None{})
-	lake := []string{"records", "record?id=" + held.Record, "session?id=" + s.SessionID, "impact", "integrity", "policy", "export", "proof?id=" + held.Record}
+	lake := []string{"records", "record?id=" + held.Record, "session?id=" + s.SessionID, "impact", "integrity", "policy", "inventory", "export", "proof?id=" + held.Record}
 	for role, refusedPages := range map[api.Role][]string{
 		api.Admin: nil, api.Responder: nil, api.Analyst: {"approvals", "switches"}, api.Approver: append(lake, "switches"),
 	} {

@@ -63,6 +63,7 @@ func (c *console) routes() http.Handler {
 		"GET /switches":  switchesPage.show,
 		"GET /integrity": integrityPage.show,
 		"GET /policy":    policyPage.show,
+		"GET /inventory": inventoryPage.show,
 		"GET /export":    export,
 		"GET /proof":     proof,
 		"GET /banner":    banner,
@@ -76,6 +77,7 @@ func (c *console) routes() http.Handler {
 		"POST /resolve":       approvalsPage.after(resolve),
 		"POST /switches":      switchesPage.after(flip),
 		"POST /switches/lift": switchesPage.after(lift),
+		"POST /inventory":     inventoryPage.after(pin),
 		"POST /verify":        verify,
 		"POST /signout":       signOut,
 

@@ -17,23 +17,29 @@ import (
 
 // formats are the functions of templates. Each returns plain text.
 var formats = template.FuncMap{
-	"asset":    assetLink,
-	"count":    func(n any) string { return grouped(fmt.Sprint(n)) }, // an integer of any type
-	"clock":    func(t time.Time) string { return t.UTC().Format("15:04:05.000") },
-	"stamp":    func(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") },
-	"exact":    func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
-	"relative": relative,
-	"micros":   func(us int64) string { return fmt.Sprintf("%.1f ms", float64(us)/1000) },
-	"short":    func(digest string) string { return digest[:min(len(digest), 12)] },
-	"join":     strings.Join,
-	"label":    label,
-	"kind":     kind,
-	"indent":   indent,
-	"foreign":  func(s string) bool { return strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) },
-	"sentence": sentence,
-	"capital":  capital,
-	"lines":    strings.NewReplacer("\r\n", "\n", "\ufeff", "").Replace, // of a file that an operator saved
-	"why":      func(err error) string { return sentence(problemOf(err).Detail) },
+	"asset":      assetLink,
+	"count":      func(n any) string { return grouped(fmt.Sprint(n)) }, // an integer of any type
+	"clock":      func(t time.Time) string { return t.UTC().Format("15:04:05.000") },
+	"stamp":      func(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") },
+	"exact":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
+	"relative":   relative,
+	"micros":     func(us int64) string { return fmt.Sprintf("%.1f ms", float64(us)/1000) },
+	"short":      short,
+	"definition": func(detail string) string { return indent([]byte(detail)) },
+	"join":       strings.Join,
+	"label":      label,
+	"kind":       kind,
+	"indent":     indent,
+	"foreign":    func(s string) bool { return strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) },
+	"sentence":   sentence,
+	"capital":    capital,
+	"lines":      strings.NewReplacer("\r\n", "\n", "\ufeff", "").Replace, // of a file that an operator saved
+	"why":        func(err error) string { return sentence(problemOf(err).Detail) },
+}
+
+func short(digest string) string {
+	digits := strings.TrimPrefix(digest, "sha256:")
+	return digits[:min(len(digits), 12)]
 }
 
 // grouped puts commas into a whole number.

@@ -131,6 +131,7 @@ var sections = []section{
 	{Path: "switches", Title: "Kill switches", Icon: "power", route: api.ListSwitches.Spec},
 	{Path: "integrity", Title: "Integrity", Icon: "shield", route: api.GetAuditStatus.Spec},
 	{Path: "policy", Title: "Policy", Icon: "file", route: api.ListPolicies.Spec},
+	{Path: "inventory", Title: "Inventory", Icon: "call", route: api.Inventory.Spec},
 }
 
 // Opens reports whether the person may open a section.
