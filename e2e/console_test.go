@@ -168,6 +168,24 @@ func consoleReplica(t *testing.T, change func(*config.Config)) string {
 	return replica.URL
 }
 
+func TestConsoleSlowsGuessesButNotLinks(t *testing.T) {
+	t.Parallel()
+	key := newTenant(t, "").key("ann", api.Analyst)
+	replica := consoleReplica(t, func(*config.Config) {})
+	b := newTab(t, replica).post(http.StatusUnauthorized, "signin", "key", "wrong").post(http.StatusOK, "signin", "key", key.Key)
+	eventually(t, "not even the right key is looked at", func() bool {
+		var status int
+		for _, guess := range []string{"wrong", "wrong", key.Key} {
+			response, err := b.client.PostForm(replica+"/console/signin", url.Values{"key": {guess}})
+			equal(t, err, nil)
+			status = response.StatusCode
+			equal(t, response.Body.Close(), nil)
+		}
+		return status == http.StatusTooManyRequests
+	})
+	newTab(t, replica).get(http.StatusOK, must(t, key, api.NewSignInLink, api.None{}).Path).isAt("")
+}
+
 func TestConsoleSignInSpansReplicasAndEndsWithItsKey(t *testing.T) {
 	tn := newTenant(t, "")
 	replica := consoleReplica(t, func(*config.Config) {})

@@ -29,13 +29,14 @@ type console struct {
 	key     vault.Key
 	sealer  *vault.Sealer
 	origins *http.CrossOriginProtection
+	guesses *guesses
 	// issuer is nil where only keys sign in.
 	issuer *issuer
 }
 
 // Start adds the console to the node's HTTP server.
 func Start(_ context.Context, n *node.Node) error {
-	c := &console{Node: n, key: n.Vault.Root.Derive("console"), origins: http.NewCrossOriginProtection(), issuer: newIssuer(n.Config)}
+	c := &console{Node: n, key: n.Vault.Root.Derive("console"), origins: http.NewCrossOriginProtection(), guesses: newGuesses(), issuer: newIssuer(n.Config)}
 	c.sealer = vault.NewSealer(c.key.Derive("seal"))
 	n.HTTP.Handle("GET /{$}", http.RedirectHandler(root, http.StatusSeeOther))
 	n.HTTP.Handle(root, c.guard(http.StripPrefix("/console", c.routes())))

@@ -106,6 +106,11 @@ func signInByForm(v *visit) error {
 	if v.Form("code") != "" {
 		return signInByLink(v)
 	}
+	// A link is not held up, so that a guesser behind the same proxy locks nobody out.
+	guesses := v.guesses.of(v.r.RemoteAddr)
+	if guesses.Tokens() < 1 {
+		return v.refuseSignIn(api.Errorf(http.StatusTooManyRequests, "too many wrong keys came from this address; wait a minute, or use a link from the command interlock console"))
+	}
 	state, err := v.View.Current(v.r.Context(), 0)
 	if err != nil {
 		return err
@@ -113,6 +118,7 @@ func signInByForm(v *visit) error {
 	key, ok := state.Authenticate(strings.TrimSpace(v.r.PostForm.Get("key")))
 	switch {
 	case !ok:
+		guesses.Reserve() // guesses that raced run up a debt
 		return v.refuseSignIn(api.Errorf(http.StatusUnauthorized, "the key is unknown or revoked"))
 	case !api.NewSignInLink.Permits(key):
 		return v.refuseSignIn(api.Errorf(http.StatusForbidden, "a key with the role %s is for programs; sign in as an analyst, approver, responder or admin", key.Role))
