@@ -24,6 +24,7 @@ import (
 
 func main() {
 	calls := flag.Int("calls", 1000, "calls of each kind on each way")
+	binary := flag.String("interlock", "", "the binary to time, in place of a new build")
 	serve := flag.Bool("serve", false, "be the server, on stdio")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -31,7 +32,7 @@ func main() {
 	if *serve {
 		err = newServer().Run(ctx, &mcp.StdioTransport{})
 	} else {
-		err = run(ctx, max(*calls, 1))
+		err = run(ctx, *binary, max(*calls, 1))
 	}
 	if stop(); err != nil && !*serve {
 		fmt.Fprintln(os.Stderr, err)
@@ -39,7 +40,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, calls int) error {
+func run(ctx context.Context, binary string, calls int) error {
 	dir, err := os.MkdirTemp("", "interlock-bench-")
 	if err != nil {
 		return err
@@ -47,10 +48,13 @@ func run(ctx context.Context, calls int) error {
 	defer os.RemoveAll(dir)
 	remote := httptest.NewServer(newHandler())
 	defer remote.Config.Close()
-	binary, policy := filepath.Join(dir, "interlock"), filepath.Join(dir, "policy.yaml")
-	if said, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/interlock-guard/interlock/cmd/interlock").CombinedOutput(); err != nil {
-		return fmt.Errorf("build: %w: %s", err, said)
+	if binary == "" {
+		binary = filepath.Join(dir, "interlock")
+		if said, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/interlock-guard/interlock/cmd/interlock").CombinedOutput(); err != nil {
+			return fmt.Errorf("build: %w: %s", err, said)
+		}
 	}
+	policy := filepath.Join(dir, "policy.yaml")
 	if err := os.WriteFile(policy, []byte(policyFor(remote.URL)), 0o600); err != nil {
 		return err
 	}

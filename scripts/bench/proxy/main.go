@@ -145,10 +145,13 @@ func (b *bench) history(ctx context.Context, r row) (messages []message, session
 		session = "bench-" + strconv.Itoa(b.asked)
 	}
 	for messages = []message{{"system", system}}; len(messages) < r.earlier && err == nil; {
+		reply := strings.Join(pieces, "")
 		if messages = append(messages, b.question()); r.seen {
 			_, err = b.ask(ctx, b.guarded, session, messages)
+		} else {
+			reply += fmt.Sprintf(" That is order %d.", b.asked) // no two are alike
 		}
-		messages = append(messages, message{"assistant", strings.Join(pieces, "")})
+		messages = append(messages, message{"assistant", reply})
 	}
 	return messages, session, err
 }
