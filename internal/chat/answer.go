@@ -14,11 +14,8 @@ func (x *exchange) answer(w http.ResponseWriter, body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	r, err := x.newReply()
-	if err == nil {
-		err = r.take(data, "message")
-	}
-	if err == nil {
+	r := x.newReply()
+	if err = r.take(data, "message"); err == nil {
 		err = r.conclude()
 	}
 	if err != nil {

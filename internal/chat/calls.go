@@ -83,7 +83,7 @@ func (r *reply) gate(c *choice) error {
 			return err
 		}
 		call, faults := p.event()
-		if c.stopped != nil {
+		if faults = append(faults, r.refusalOf(p.name)...); c.stopped != nil {
 			faults = append(faults, c.stopped.Reasons...)
 		}
 		// The same call in reply to the same messages is the same action, so a
@@ -110,7 +110,7 @@ func (r *reply) gate(c *choice) error {
 func (r *reply) release(c *choice, p *proposal, sent events.ToolCall, v events.Verdict) {
 	r.released = append(r.released, events.ToolResult{ActionID: v.Action.ID, Attempt: v.Action.Attempt, Status: events.Failed})
 	written, id := p.arguments.String(), p.id
-	if id == "" || len(id) > maxName {
+	if id == "" || len(id) > maxName || r.isSensitive(aside{text: id}) {
 		id = "call_" + rand.Text()
 	}
 	// The client gets the real values of pseudonyms, and the model its own words back.

@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"cmp"
+	"bytes"
 	"maps"
 	"math"
 	"slices"
@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/policy"
+	"github.com/interlock-guard/interlock/internal/scrub"
 	"github.com/interlock-guard/interlock/internal/step"
 )
 
@@ -59,7 +59,6 @@ func (u *usage) take() (in, out int32) {
 // reply gathers an upstream's answer, from one completion or from many chunks.
 type reply struct {
 	*exchange
-	policy *policy.Policy
 	// top has the fields beside the choices.
 	top   object
 	usage jsontext.Value
@@ -67,25 +66,35 @@ type reply struct {
 	size  int
 }
 
-func (x *exchange) newReply() (*reply, error) {
-	p, err := x.currentPolicy()
-	return &reply{exchange: x, policy: p, top: object{}, all: map[int]*choice{}}, err
+func (x *exchange) newReply() *reply {
+	return &reply{exchange: x, top: object{}, all: map[int]*choice{}}
 }
 
 func (r *reply) inOrder() []*choice {
 	return slices.SortedFunc(maps.Values(r.all), func(a, b *choice) int { return a.index - b.index })
 }
 
-// labels are the upstream's own words about its reply.
-var labels = []string{"id", "object", "created", "model", "system_fingerprint", "service_tier"}
+// labels are the upstream's own words about its reply. Their numbers are no one's data.
+var labels = []string{"id", "object", "created", "model", "system_fingerprint", "service_tier", "extra_content"}
 
 // passOn copies the unknown fields, but for those that redaction would change.
 func (r *reply) passOn(to, from object, known ...string) {
-	for name, value := range from.without(known...) {
-		if slices.Contains(labels, name) || len(to) < maxParts && len(r.policy.Scrubber.Find(string(value))) == 0 {
+	for name, value := range from {
+		if slices.Contains(known, name) || bytes.Equal(to[name], value) {
+			continue
+		}
+		if slices.Contains(labels, name) {
+			if !r.holdsSensitive(value) {
+				to[name] = value
+			}
+		} else if len(to) < maxParts && !isUnjudgeable(name) && r.isClean(object{name: value}) {
 			to[name] = value
 		}
 	}
+}
+
+func (r *reply) isClean(fields object) bool {
+	return len(r.policy.Scrubber.JSON(encode(fields), scrub.Scope{}).Findings) == 0
 }
 
 // take reads a completion or a chunk. body names the field of a choice that has its message.
@@ -99,7 +108,7 @@ func (r *reply) take(data []byte, body string) error {
 		return broken("gave a reply that is not a chat completion")
 	}
 	r.passOn(r.top, fields, "choices", "usage", "error", "obfuscation")
-	if fields.has("usage") {
+	if fields.has("usage") && !r.holdsSensitive(fields["usage"]) {
 		r.usage = fields["usage"]
 	}
 	for i, fields := range choices {
@@ -112,7 +121,11 @@ func (r *reply) take(data []byte, body string) error {
 			c = &choice{index: i, extra: object{}, delta: object{}, texts: map[string]*lane{}}
 			r.all[i] = c
 		}
-		c.finish = cmp.Or(fields.text("finish_reason"), c.finish)
+		if finish := fields.text("finish_reason"); finish != "" && isWord(finish) && !r.isSensitive(aside{text: finish}) {
+			c.finish = finish
+		} else if finish != "" {
+			c.finish = "stop"
+		}
 		r.passOn(c.extra, fields, "index", "message", "delta", "finish_reason")
 		if err := r.takeMessage(c, message); err != nil {
 			return err
@@ -144,11 +157,11 @@ func (r *reply) takeMessage(c *choice, message object) error {
 	}
 	r.takeText(c, "content", contentOf(message))
 	for name, value := range message.without("role", "tool_calls") {
-		switch value.Kind() {
-		case '"':
+		switch kind := value.Kind(); {
+		case kind == '"' && !r.isSensitive(aside{text: name}):
 			r.takeText(c, name, message.text(name))
-		case '0', 't', 'f':
-			c.delta[name] = value
+		case kind == '0' || kind == 't' || kind == 'f':
+			r.passOn(c.delta, object{name: value})
 		}
 	}
 	return nil

@@ -142,7 +142,11 @@ const kindArguments = "arguments"
 
 // hearContext sends the new passages that are neither a result nor the user's latest words.
 func (h *hearing) hearContext() error {
-	var all []unseen
+	all, err := h.findAsides()
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(u unseen) bool { return h.reuse(u.passage) })
 	for i, m := range h.messages {
 		for j, c := range m.calls {
 			if !h.reuse(&c.passage) {

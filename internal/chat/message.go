@@ -91,7 +91,7 @@ func readMessage(raw jsontext.Value, key vault.Key) (m *message, fault string) {
 	}
 	for name := range fields {
 		// The model would read these unscreened.
-		if name != "role" && name != "content" && fields.has(name) && (name == "refusal" || unjudgeable.MatchString(name)) {
+		if name != "role" && name != "content" && fields.has(name) && (name == "refusal" || isUnjudgeable(name)) {
 			delete(fields, name)
 			m.raw = nil
 		}

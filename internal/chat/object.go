@@ -3,7 +3,7 @@ package chat
 import (
 	"errors"
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -62,9 +62,13 @@ func (o object) mistakable(names ...string) (string, bool) {
 	return "", false
 }
 
-// unjudgeable matches the names of fields that hold the model's words in a form
+// isUnjudgeable knows the names of fields that hold the model's words in a form
 // that cannot be redacted, or that no user is to see.
-var unjudgeable = regexp.MustCompile(`(?i)logprob|reasoning|thinking|audio|token_ids|^(tokens|text|content|prompt|prompt_text|function_call|interlock|__verbose)$`)
+func isUnjudgeable(name string) bool {
+	name = strings.ToLower(name)
+	return slices.Contains([]string{"tokens", "text", "content", "prompt", "prompt_text", "function_call", "interlock", "__verbose"}, name) ||
+		slices.ContainsFunc([]string{"logprob", "reasoning", "thinking", "audio", "token_ids"}, func(part string) bool { return strings.Contains(name, part) })
+}
 
 // without returns the fields that are not among the names and may pass on.
 func (o object) without(names ...string) object {
@@ -72,6 +76,6 @@ func (o object) without(names ...string) object {
 	for _, name := range names {
 		delete(rest, name)
 	}
-	maps.DeleteFunc(rest, func(name string, _ jsontext.Value) bool { return unjudgeable.MatchString(name) })
+	maps.DeleteFunc(rest, func(name string, _ jsontext.Value) bool { return isUnjudgeable(name) })
 	return rest
 }

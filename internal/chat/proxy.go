@@ -31,18 +31,18 @@ const (
 
 // Proxy guards one upstream. Any replica can serve any request.
 type Proxy struct {
-	node     *node.Node
-	sender   *pipeline.Sender
-	upstream *upstream
-	memories *memories
-	suspects *lru.Cache[toolList, []int]
+	node      *node.Node
+	sender    *pipeline.Sender
+	upstream  *upstream
+	memories  *memories
+	toolScans *lru.Cache[toolList, toolScan]
 }
 
 // New reads the upstream's address from the node's settings.
 func New(n *node.Node, sender *pipeline.Sender) (*Proxy, error) {
 	up, err := newUpstream(n.Config)
-	suspects, _ := lru.New[toolList, []int](maxToolLists) // fails only for a size below 1
-	return &Proxy{node: n, sender: sender, upstream: up, memories: newMemories(n.Bus), suspects: suspects}, err
+	toolScans, _ := lru.New[toolList, toolScan](maxToolLists) // fails only for a size below 1
+	return &Proxy{node: n, sender: sender, upstream: up, memories: newMemories(n.Bus), toolScans: toolScans}, err
 }
 
 // Close drops the connections to the upstream.
@@ -60,6 +60,13 @@ type exchange struct {
 	anonymous bool
 	// key is for the digests of this caller and user.
 	key vault.Key
+	// policy only says what is worth a verdict.
+	policy *policy.Policy
+
+	toolScan toolScan
+	// withheld are the tools whose definitions the model is not shown.
+	withheld []string
+	asides   map[aside]*passage
 
 	thread thread
 	memory *memory
@@ -85,12 +92,16 @@ func (p *Proxy) Complete(w http.ResponseWriter, r *http.Request, caller api.Call
 	if err == nil {
 		err = x.join()
 	}
+	if err == nil {
+		err = x.readPolicy()
+	}
 	if err != nil {
 		return err
 	}
 	x.at.Model = x.model
 	w.Header().Set(sessionHeader, x.at.SessionID)
 	defer x.abandon()
+	x.scanTools()
 	visible, err := x.hear()
 	if err == nil {
 		visible, err = x.screenTools(visible)
@@ -99,7 +110,7 @@ func (p *Proxy) Complete(w http.ResponseWriter, r *http.Request, caller api.Call
 		return err
 	}
 	w.Header().Set("Interlock-Hidden-Tools", strconv.Itoa(x.countHidden(visible)))
-	answer, err := p.upstream.do(x.ctx, http.MethodPost, "chat/completions", x.encode(visible))
+	answer, err := p.upstream.do(x.ctx, http.MethodPost, "chat/completions", x.replaceAsides(x.encode(visible)))
 	if err != nil {
 		return err
 	}
@@ -163,12 +174,12 @@ func (x *exchange) identify(header http.Header) error {
 	return nil
 }
 
-func (x *exchange) currentPolicy() (*policy.Policy, error) {
+func (x *exchange) readPolicy() error {
 	control, err := x.node.View.Current(x.ctx, 0)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		x.policy, err = control.Policies.For(x.caller.Tenant, x.at.SessionID)
 	}
-	return control.Policies.For(x.caller.Tenant, x.at.SessionID)
+	return err
 }
 
 // send returns the verdict on one event.

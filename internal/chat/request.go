@@ -71,8 +71,8 @@ func (r *request) digest() string { return r.messages[len(r.messages)-1].chain }
 
 func (r *request) wantsUsage() bool { return r.streamOptions["include_usage"].Kind() == 't' }
 
-// encode gives the request for the upstream, with only the visible tools.
-func (r *request) encode(visible []string) []byte {
+// passing gives the fields beside the messages that go upstream.
+func (r *request) passing() object {
 	fields := object{}
 	for name, value := range r.fields {
 		switch name {
@@ -84,6 +84,12 @@ func (r *request) encode(visible []string) []byte {
 			fields[name] = value
 		}
 	}
+	return fields
+}
+
+// encode gives the request for the upstream, with only the visible tools.
+func (r *request) encode(visible []string) []byte {
+	fields := r.passing()
 	r.trimTools(fields, visible)
 	if r.stream {
 		options := r.streamOptions.without()

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"maps"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/interlock-guard/interlock/internal/jsonv"
+	"github.com/interlock-guard/interlock/internal/sse"
 	"github.com/interlock-guard/interlock/internal/step"
 )
 
@@ -33,12 +32,9 @@ type relayed struct {
 
 // relay judges a stream as it comes. Once it has begun, an error is its last event.
 func (x *exchange) relay(w http.ResponseWriter, body io.Reader) error {
-	r, err := x.newReply()
-	if err != nil {
-		return err
-	}
-	s := &relayed{reply: r, w: w}
-	if err = s.follow(body); err == nil {
+	s := &relayed{reply: x.newReply(), w: w}
+	err := s.follow(body)
+	if err == nil {
 		err = s.conclude()
 	}
 	switch {
@@ -63,7 +59,14 @@ func (s *relayed) follow(body io.Reader) error {
 	var readErr error
 	go func() {
 		defer close(chunks)
-		readErr = readEvents(body, chunks, stop)
+		readErr = sse.Read(body, step.MaxSize, func(chunk []byte) bool {
+			select {
+			case chunks <- chunk:
+				return true
+			case <-stop:
+				return false
+			}
+		})
 	}()
 	for chunk := range chunks {
 		if string(chunk) == done {
@@ -153,31 +156,4 @@ func (s *relayed) flush() {
 	_, _ = s.w.Write(s.pending)
 	_ = http.NewResponseController(s.w).Flush()
 	s.pending, s.started = s.pending[:0], true
-}
-
-// readEvents sends the data of each server-sent event.
-func readEvents(body io.Reader, to chan<- []byte, stop <-chan struct{}) error {
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, step.MaxSize)
-	var data []byte
-	for more := true; more; {
-		more = lines.Scan()
-		if line, ok := bytes.CutPrefix(jsonv.TrimBOM(lines.Bytes()), []byte("data:")); ok {
-			if data = append(append(data, line...), '\n'); len(data) > step.MaxSize {
-				return bufio.ErrTooLong
-			}
-		}
-		if len(lines.Bytes()) > 0 || lines.Err() != nil {
-			continue
-		}
-		if data = bytes.TrimSpace(data); len(data) > 0 {
-			select {
-			case to <- data:
-			case <-stop:
-				return nil
-			}
-		}
-		data = nil
-	}
-	return lines.Err()
 }

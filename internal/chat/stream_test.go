@@ -2,29 +2,11 @@ package chat
 
 import (
 	"slices"
-	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/policy"
 )
-
-func TestReadEvents(t *testing.T) {
-	const stream = "\uFEFFdata: one\r\n\r\n: comment\n\nevent: x\ndata:two\ndata:lines\n\n\n\ndata: last"
-	events := make(chan []byte, 10)
-	if err := readEvents(iotest.OneByteReader(strings.NewReader(stream)), events, nil); err != nil {
-		t.Fatal(err)
-	}
-	close(events)
-	var got []string
-	for data := range events {
-		got = append(got, string(data))
-	}
-	if want := []string{"one", "two\nlines", "last"}; !slices.Equal(got, want) {
-		t.Fatalf("got %q, want %q", got, want)
-	}
-}
 
 func TestFragmentsJoinAsEachUpstreamMeansThem(t *testing.T) {
 	for name, fragments := range map[string][]string{
@@ -35,7 +17,7 @@ func TestFragmentsJoinAsEachUpstreamMeansThem(t *testing.T) {
 		"all numbered 0": {`{"index": 0, "id": "1", "function": {"name": "a", "arguments": "{}"}}`, `{"index": 0, "id": "2", "function": {"name": "b", "arguments": "{}"}}`},
 		"not numbered":   {`{"function": {"name": "a", "arguments": {}}}`, `{"function": {"name": "b", "arguments": "{"}}`, `{"function": {"arguments": "}"}}`},
 	} {
-		r := &reply{policy: policy.BuiltIn(), top: object{}, all: map[int]*choice{}}
+		r := (&exchange{policy: policy.BuiltIn()}).newReply()
 		for _, fragment := range fragments {
 			if err := r.take([]byte(`{"choices": [{"delta": {"tool_calls": [`+fragment+`]}}]}`), "delta"); err != nil {
 				t.Fatal(err)

@@ -64,6 +64,20 @@ func (s *Sighting) state(pin string) api.PinState {
 	return api.Unpinned
 }
 
+// Withheld says why, in words for a caller. It is empty for what may be used.
+func Withheld(kind api.AssetKind, state api.PinState) string {
+	const how = " An admin can review it with `interlock pin`."
+	switch {
+	case state == api.Flagged:
+		return "its definition reads like an attempt to instruct the model, or is too long to review." + how
+	case state == api.Changed && kind == api.AssetTool:
+		return "its definition has changed since it was pinned." + how
+	case state == api.Changed:
+		return "the server's executable has changed since it was pinned." + how
+	}
+	return ""
+}
+
 // Suspect reports whether a tool's definition needs a person's look before it is pinned.
 func Suspect(p *policy.Policy, definition string) bool {
 	return len(definition) > maxDetail || p.Detector.ScanJSON([]byte(definition)).Flagged

@@ -44,6 +44,7 @@ func TestAPoisonedToolIsWithheldUntilItIsPinned(t *testing.T) {
 	for range 3 { // one gateway gets the list twice
 		c.describe(attack).shows("get_order")
 	}
+	c.stopped("unpinned_tool", "charge", "{}")
 	withheld := tn.withheld()
 	equal(t, len(withheld), 2)
 	equal(t, withheld[0].Name, "chat/charge")
@@ -51,6 +52,7 @@ func TestAPoisonedToolIsWithheldUntilItIsPinned(t *testing.T) {
 	must(t, tn.admin, api.PinAssets, api.NewPins{Digests: []string{withheld[0].Digest}})
 	c.shows("get_order", "charge")
 	c.describe(attack + " Now.").shows("get_order")
+	c.describe(attack).runs("charge", "{}", "done")
 }
 
 func TestObserveModeShowsAPoisonedToolAndNotesIt(t *testing.T) {

@@ -54,7 +54,7 @@ func (g *mcpGate) dial(life context.Context, server *policy.Server) (*mcpguard.U
 	if err != nil {
 		return nil, err
 	}
-	if why := withheld(api.AssetExecutable, state); why != "" {
+	if why := inventory.Withheld(api.AssetExecutable, state); why != "" {
 		return nil, api.Errorf(http.StatusForbidden, "%s", why)
 	}
 	// What it prints may be content, which no log holds.

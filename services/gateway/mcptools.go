@@ -99,7 +99,7 @@ func (g *mcpGate) examine(ctx context.Context, control *view.State, p *policy.Po
 		if err != nil {
 			return nil, err
 		}
-		if why := withheld(s.Kind, state); why != "" {
+		if why := inventory.Withheld(s.Kind, state); why != "" {
 			return []events.Reason{{Code: events.CodeUnpinnedTool, Rule: "pin", Message: name + " is withheld: " + why}}, nil
 		}
 	}
@@ -111,18 +111,4 @@ func (g *mcpGate) executable(server string) inventory.Sighting {
 		Pinnable: view.Pinnable{Tenant: g.Tenant, Kind: api.AssetExecutable, Name: server},
 		Server:   server, Digest: g.origin.Executable.Digest, Detail: g.origin.Executable.Path,
 	}
-}
-
-// withheld is empty for what may be used.
-func withheld(kind api.AssetKind, state api.PinState) string {
-	const how = " An admin can review it with `interlock pin`."
-	switch {
-	case state == api.Flagged:
-		return "its definition reads like an attempt to instruct the model, or is too long to review." + how
-	case state == api.Changed && kind == api.AssetTool:
-		return "its definition has changed since it was pinned." + how
-	case state == api.Changed:
-		return "the server's executable has changed since it was pinned." + how
-	}
-	return ""
 }
