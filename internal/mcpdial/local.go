@@ -6,14 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/interlock-guard/interlock/internal/mcpguard"
 	"github.com/interlock-guard/interlock/internal/sandbox"
@@ -140,34 +136,3 @@ func appearances(folder string, shown []string) []string {
 	return places
 }
 
-// Start runs the server until ctx ends or the session is closed. stderr may be nil.
-func (l *Launch) Start(ctx context.Context, stderr io.Writer) (*mcpguard.Upstream, error) {
-	if l.bare != nil {
-		cmd := exec.CommandContext(ctx, l.bare[0], l.bare[1:]...)
-		cmd.Env, cmd.Stderr = append(foreignEnv(), l.Spec.Env...), stderr
-		return mcpguard.Connect(ctx, &mcp.CommandTransport{Command: cmd})
-	}
-	process, err := sandbox.Start(ctx, l.Spec, stderr)
-	if err != nil {
-		return nil, err
-	}
-	upstream, err := mcpguard.Connect(ctx, &mcp.IOTransport{Reader: readCloser{process.Stdout, process}, Writer: process.Stdin, MaxLineLength: maxAnswer})
-	if err != nil {
-		return nil, errors.Join(err, process.Close())
-	}
-	return upstream, nil
-}
-
-// readCloser ends the process with its session.
-type readCloser struct {
-	io.Reader
-	io.Closer
-}
-
-// foreignEnv is this process's environment without keys, secrets or settings of Interlock.
-func foreignEnv() []string {
-	key := os.Getenv("INTERLOCK_KEY")
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "INTERLOCK_") || key != "" && strings.Contains(variable, key)
-	})
-}

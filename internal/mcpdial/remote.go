@@ -18,9 +18,6 @@ import (
 	"github.com/interlock-guard/interlock/internal/policy"
 )
 
-// maxAnswer bounds one answer of a server, or one stream of its notices.
-const maxAnswer = 64 << 20
-
 // Note is told where the gateway went, or was not let go, for its token. It may be nil.
 type Note func(context.Context, []egress.Visit) error
 
@@ -28,9 +25,9 @@ type Note func(context.Context, []egress.Visit) error
 // caller's. Only the addresses in the policy may be private, not those that the
 // server or its metadata point at.
 func Remote(ctx context.Context, pool *egress.Pool, server *policy.Server, note Note) (*mcpguard.Upstream, error) {
-	client := pool.Client(egress.Rules{Trusted: []string{server.URL}, MaxBytes: maxAnswer, Timeout: egress.Unlimited})
+	client := pool.Client(egress.Rules{Trusted: []string{server.URL}, MaxBytes: mcpguard.MaxAnswer, Timeout: egress.Unlimited})
 	// The SDK's token would go along to wherever a redirect leads.
-	client.CheckRedirect = egress.Stay
+	client.CheckRedirect, client.Transport = egress.Stay, mcpguard.Verbatim{RoundTripper: client.Transport}
 	transport := &mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client}
 	var err error
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -26,6 +27,8 @@ type Guard struct {
 
 	gate     Gate
 	upstream *Upstream
+	// shown is nil until a client has listed the tools.
+	shown atomic.Pointer[Shown]
 
 	mu       sync.Mutex
 	tools    []Offered
@@ -33,15 +36,15 @@ type Guard struct {
 	listedAt time.Time
 }
 
-// New makes a guard, which follows the upstream's tools until ctx ends.
+// New makes a guard, which follows the upstream's lists until ctx ends.
 func New(ctx context.Context, gate Gate, upstream *Upstream) (*Guard, error) {
 	g := &Guard{gate: gate, upstream: upstream}
 	offers := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
 	if upstream.capabilities().Resources != nil {
-		offers.Resources = &mcp.ResourceCapabilities{}
+		offers.Resources = &mcp.ResourceCapabilities{ListChanged: true}
 	}
 	if upstream.capabilities().Prompts != nil {
-		offers.Prompts = &mcp.PromptCapabilities{}
+		offers.Prompts = &mcp.PromptCapabilities{ListChanged: true}
 	}
 	g.Server = mcp.NewServer(self, &mcp.ServerOptions{
 		Capabilities: offers,
@@ -51,16 +54,7 @@ func New(ctx context.Context, gate Gate, upstream *Upstream) (*Guard, error) {
 	if _, err := g.refresh(ctx); err != nil {
 		return nil, err
 	}
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-upstream.changed:
-				_, _ = g.refresh(ctx) // after a failure, the next call tries again
-			}
-		}
-	}()
+	go g.watch(ctx)
 	return g, nil
 }
 

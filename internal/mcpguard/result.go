@@ -5,13 +5,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/interlock-guard/interlock/internal/jsonv"
 	"github.com/interlock-guard/interlock/internal/step"
 )
 
@@ -34,36 +34,41 @@ type parts struct {
 
 func takeApart(from *mcp.CallToolResult) *parts {
 	p := &parts{result: &mcp.CallToolResult{IsError: from.IsError, Content: []mcp.Content{}}}
+	structured, _ := from.StructuredContent.(jsontext.Value)
 	for _, block := range from.Content {
-		if text, ok := block.(*mcp.TextContent); ok && p.mirror == nil && spells(text.Text, from.StructuredContent) {
-			// The text has every digit of a number, which the decoded value may not.
-			p.mirror, p.structured = &mcp.TextContent{Annotations: plain(text.Annotations)}, jsontext.Value(text.Text)
+		if text, ok := block.(*mcp.TextContent); ok && p.mirror == nil && spells(text.Text, structured) {
+			p.mirror, structured = &mcp.TextContent{Annotations: plain(text.Annotations)}, jsontext.Value(text.Text)
 			p.result.Content = append(p.result.Content, p.mirror)
 		} else if kept := p.addContent(block); kept != nil {
 			p.result.Content = append(p.result.Content, kept)
 		}
 	}
-	if from.StructuredContent == nil || p.mirror != nil {
-		return p
-	}
-	if object, _ := from.StructuredContent.(map[string]any); len(object) == 1 && len(p.values) == 1 {
-		for key, value := range object {
-			if text, _ := value.(string); text == p.values[0] && slices.Contains(wrappers, key) {
-				p.wrapper = key
-				return p
-			}
+	var object map[string]string
+	if structured != nil && p.mirror == nil && len(p.values) == 1 && json.Unmarshal(structured, &object) == nil && len(object) == 1 {
+		if i := slices.IndexFunc(wrappers, func(key string) bool { return object[key] == p.values[0] }); i >= 0 {
+			p.wrapper, structured = wrappers[i], nil
 		}
 	}
-	p.structured, _ = json.Marshal(from.StructuredContent, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it was JSON before
+	p.structured = structured
 	return p
 }
 
 // wrappers are the keys under which the usual SDKs repeat a text.
 var wrappers = []string{"content", "result", "text"}
 
-func spells(text string, structured any) bool {
-	var value any
-	return structured != nil && json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, structured)
+func spells(text string, structured jsontext.Value) bool {
+	if structured == nil {
+		return false
+	}
+	if text == string(structured) {
+		return true
+	}
+	spelled, err := jsonv.Decode([]byte(text))
+	if err != nil {
+		return false
+	}
+	value, err := jsonv.Decode(structured)
+	return err == nil && jsonv.Canonical(spelled) == jsonv.Canonical(value)
 }
 
 // standIn takes the place of a blob that structured content repeats.
@@ -89,6 +94,8 @@ func (p *parts) payload() (jsontext.Value, error) {
 	switch {
 	case size > maxPayload:
 		return nil, step.TooLarge()
+	case p.structured != nil && !p.structured.IsValid():
+		return nil, errors.New("the structured content repeats a key")
 	case len(list) == 0:
 		return nil, nil
 	case len(list) == 1:

@@ -64,10 +64,11 @@ func (g *Guard) definition(ctx context.Context, name string) (Definition, error)
 	return Definition{Name: name, JSON: g.byName[name].JSON}, nil
 }
 
-func (g *Guard) listTools(ctx context.Context) (mcp.Result, error) {
+// offer gives the upstream's tools, and which of them the caller may be shown.
+func (g *Guard) offer(ctx context.Context) ([]Offered, Shown, error) {
 	tools, err := g.refresh(ctx)
 	if err != nil {
-		return nil, err
+		return nil, Shown{}, err
 	}
 	var offer Offer
 	for _, tool := range tools {
@@ -75,7 +76,16 @@ func (g *Guard) listTools(ctx context.Context) (mcp.Result, error) {
 	}
 	shown, err := g.gate.Offer(ctx, offer)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, shown, unavailable(err)
+	}
+	g.show(&shown)
+	return tools, shown, nil
+}
+
+func (g *Guard) listTools(ctx context.Context) (mcp.Result, error) {
+	tools, shown, err := g.offer(ctx)
+	if err != nil {
+		return nil, err
 	}
 	for name, why := range shown.Withheld {
 		slog.Warn("a tool is withheld", "tool", name, "why", why) // the policy has this name

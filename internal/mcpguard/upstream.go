@@ -2,9 +2,8 @@ package mcpguard
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,9 +27,10 @@ var self = &mcp.Implementation{Name: "interlock", Version: "1"}
 // Upstream is a connection to the guarded server.
 type Upstream struct {
 	*mcp.ClientSession
-	// changed is signalled, and stale set, when the server announces other tools.
-	changed chan struct{}
-	stale   atomic.Bool
+	// These are signalled when the server announces another list.
+	toolsChanged, promptsChanged, resourcesChanged chan struct{}
+	// stale is set until the changed tools have been read.
+	stale atomic.Bool
 
 	lastToken atomic.Int64
 	progress  sync.Map // token to func(progress, total float64)
@@ -39,19 +39,18 @@ type Upstream struct {
 // Connect opens a session in the newest revision that the server speaks. It
 // offers the server nothing of the client's: sampling would reach the model, and
 // elicitation the user, unjudged, and roots would replace the folders that the
-// operator gave.
+// operator gave. The transport is a [Pipe], or has a [Verbatim] HTTP client.
 func Connect(ctx context.Context, transport mcp.Transport) (*Upstream, error) {
-	u := &Upstream{changed: make(chan struct{}, 1)}
+	u := &Upstream{toolsChanged: make(chan struct{}, 1), promptsChanged: make(chan struct{}, 1), resourcesChanged: make(chan struct{}, 1)}
 	client := mcp.NewClient(self, &mcp.ClientOptions{
 		Capabilities:   &mcp.ClientCapabilities{},
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
+		ToolListChangedHandler: func(ctx context.Context, r *mcp.ToolListChangedRequest) {
 			u.stale.Store(true)
-			select {
-			case u.changed <- struct{}{}:
-			default:
-			}
+			signal[*mcp.ToolListChangedRequest](u.toolsChanged)(ctx, r)
 		},
+		PromptListChangedHandler:   signal[*mcp.PromptListChangedRequest](u.promptsChanged),
+		ResourceListChangedHandler: signal[*mcp.ResourceListChangedRequest](u.resourcesChanged),
 		ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) {
 			token, _ := n.Params.ProgressToken.(string)
 			if report, ok := u.progress.Load(token); ok {
@@ -59,7 +58,7 @@ func Connect(ctx context.Context, transport mcp.Transport) (*Upstream, error) {
 			}
 		},
 	})
-	client.AddSendingMiddleware(limitProbe)
+	client.AddSendingMiddleware(limitProbe, keepDigits)
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var err error
@@ -115,24 +114,15 @@ func (u *Upstream) Offered(ctx context.Context) ([]Offered, error) {
 		encoded, err := json.Marshal(tool)
 		value, decodeErr := jsonv.Decode(encoded)
 		if err != nil || decodeErr != nil {
-			return nil, errors.New("a tool's definition is not plain JSON")
+			slog.Warn("a tool is left out: its definition repeats a key, or nests too deep", "position", count)
+			continue
 		}
 		if !seen[tool.Name] {
-			offered = append(offered, Offered{takingObject(*tool), Definition{Name: tool.Name, JSON: jsonv.Canonical(value)}})
+			offered = append(offered, Offered{tool, Definition{Name: tool.Name, JSON: jsonv.Canonical(value)}})
 		}
 		seen[tool.Name] = true
 	}
 	return offered, nil
-}
-
-// takingObject says what a server may leave unsaid, and the SDK insists on: that
-// a tool's arguments are an object.
-func takingObject(tool mcp.Tool) *mcp.Tool {
-	given, _ := tool.InputSchema.(map[string]any)
-	schema := map[string]any{"type": "object"}
-	maps.Copy(schema, given)
-	tool.InputSchema = schema
-	return &tool
 }
 
 // follow has the progress of a call reported until stop is called. The server's

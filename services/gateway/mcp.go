@@ -78,6 +78,8 @@ func (m *mcpEdge) serve(w http.ResponseWriter, r *http.Request, who mcpCaller, b
 	switch older := r.Header.Get("Mcp-Protocol-Version") < mcpguard.CurrentRevision; {
 	case older && (r.Header.Get("Mcp-Session-Id") != "" || opensSession(body) && l.hasRoom()):
 		l.sessions.ServeHTTP(w, r)
+	case older && r.Method == http.MethodGet && l.hasRoom():
+		return l.notify(w, r)
 	case bytes.Contains(body, []byte("progressToken")):
 		l.streaming.ServeHTTP(w, r)
 	default:

@@ -49,6 +49,19 @@ type link struct {
 
 func (l *link) hasRoom() bool { return len(slices.Collect(l.guard.Server.Sessions())) < maxSessions }
 
+// notify serves the stream on which an older client with no session hears that a
+// list has changed. It can ask nothing there, so any replica will do.
+func (l *link) notify(w http.ResponseWriter, r *http.Request) error {
+	stream := &mcp.StreamableServerTransport{}
+	session, err := l.guard.Server.Connect(r.Context(), stream, nil)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	stream.ServeHTTP(w, r)
+	return nil
+}
+
 // links are those that are open, by caller and by the server as the policy has it.
 type links struct {
 	mu      sync.Mutex
