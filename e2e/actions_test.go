@@ -168,3 +168,15 @@ func TestObserveModeRefusesNothingButStillReleasesOnce(t *testing.T) {
 	equalList(t, tn.lake("would_decide, reasons", "action_id = '1'"), "deny\t['forbidden_tool']")
 	equal(t, must(t, tn.platform, api.GetHistory, api.HistoryQuery{Session: s.SessionID}).Turns[0].Text, "call [PHONE_NUMBER]")
 }
+
+func TestADuplicateGetsTheResultOfTheFinalOutcome(t *testing.T) {
+	t.Parallel()
+	tn := newTenant(t, shopTools)
+	s := tn.session("u")
+	s.call("p", "pay", `{}`).allowed()
+	s.result("p", events.Unknown, `{"error":"timeout"}`).allowed()
+	must(t, tn.admin, api.ResolveAction, api.Resolution{ID: "p", Status: events.Succeeded})
+	equal(t, string(s.call("p", "pay", `{}`).is(events.Duplicate).Result), "")
+	s.result("p", events.Succeeded, `{"receipt":7}`).allowed()
+	equal(t, string(s.call("p", "pay", `{}`).is(events.Duplicate).Result), `{"receipt":7}`)
+}

@@ -70,7 +70,8 @@ func (e *Entry) Settle(outcome events.ActionState) (charges []budget.Charge, ok 
 			e.Approval.State = api.ApprovalVoid
 		}
 	}
-	e.Claim.State = outcome
+	// What came with the earlier state, such as a timeout's error, is not the result of this one.
+	e.Claim.State, e.SealedResult = outcome, nil
 	return charges, true
 }
 
