@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/shape"
+	"github.com/interlock-guard/interlock/internal/yamlv"
 )
 
 const header = `# A draft. Effects and risks are guesses from names, so read each one before use.
@@ -94,7 +95,7 @@ func (w *writer) tool(t Tool, server string) {
 	w.list("targets", g.Targets)
 	w.list("content", g.Content)
 	if _, err := shape.Compile(t.Schema); err == nil && t.Schema.Kind() == '{' {
-		fmt.Fprintf(w, "    schema: %s\n", printable(string(t.Schema)))
+		fmt.Fprintf(w, "    schema: %s\n", yamlv.FromJSON(t.Schema))
 	}
 }
 
@@ -102,17 +103,4 @@ func (w *writer) tool(t Tool, server string) {
 func summary(description string) string {
 	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(description), " "), ". ")
 	return strings.ToValidUTF8(sentence[:min(len(sentence), maxSummary)], "")
-}
-
-// printable escapes what JSON may hold bare and YAML, or a terminal, may not.
-func printable(compact string) string {
-	var out strings.Builder
-	for _, r := range compact {
-		if strconv.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, `\U%08x`, r)
-		}
-	}
-	return out.String()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/duration"
 	"github.com/interlock-guard/interlock/internal/simulate"
 	"github.com/interlock-guard/interlock/internal/step"
+	"github.com/interlock-guard/interlock/internal/yamlv"
 )
 
 // Export gives the records of one session as a file for `interlock policy test`,
@@ -83,7 +84,7 @@ func toYAML(suite simulate.Suite, remarks []string) ([]byte, error) {
 		return nil, err
 	}
 	var doc yaml.Node
-	if err := yaml.Unmarshal(printable(encoded), &doc); err != nil {
+	if err := yaml.Unmarshal(yamlv.FromJSON(encoded), &doc); err != nil {
 		return nil, err
 	}
 	unflow(&doc)
@@ -92,19 +93,6 @@ func toYAML(suite simulate.Suite, remarks []string) ([]byte, error) {
 		doc.HeadComment += "\n" + remark
 	}
 	return yaml.Marshal(&doc)
-}
-
-// printable escapes the characters that JSON allows in a string and YAML does not, or reads as line breaks.
-func printable(encoded []byte) []byte {
-	var out []byte
-	for _, r := range string(encoded) {
-		if r >= 0x7f && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = append(out, string(r)...)
-		}
-	}
-	return out
 }
 
 // unflow lays a node out in blocks. Values keep their quotes, so none can be read as another type.
