@@ -10,7 +10,7 @@ import (
 
 type keyCmd struct {
 	Create keyCreateCmd `cmd:"" help:"Make a key, and print it. It cannot be shown again."`
-	List   keyListCmd   `cmd:"" help:"List keys."`
+	List   keyListCmd   `cmd:"" default:"withargs" help:"List keys."`
 	Revoke keyRevokeCmd `cmd:"" help:"Revoke a key."`
 }
 

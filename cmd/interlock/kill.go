@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/interlock-guard/interlock/internal/api"
@@ -22,7 +23,14 @@ type killCmd struct {
 func (c killCmd) Run(ctx context.Context, cfg config.Config) error {
 	want := api.NewSwitch{Scope: c.Scope, Target: c.Target, Reason: c.Reason, TTL: c.TTL}
 	return call(ctx, cfg, c.remote, api.Kill, want, func(f api.Flipped) {
-		fmt.Printf("%s is on. It matches %d step(s) of the last hour.\n", f.ID, f.MatchedLastHour)
+		where := "every tenant"
+		if f.Tenant != "" {
+			where = fmt.Sprintf("the tenant %q", f.Tenant)
+		}
+		fmt.Printf("%s is on in %s. It matches %d step(s) of the last hour.\n", f.ID, where, f.MatchedLastHour)
+		if f.MatchedLastHour == 0 {
+			fmt.Println("So it may stop nothing: check the target and the tenant for a typo.")
+		}
 		printConfirmation(f.Confirmation)
 	})
 }
@@ -40,14 +48,19 @@ func (c quarantineCmd) Run(ctx context.Context, cfg config.Config) error {
 
 type resumeCmd struct {
 	remote
-	ID string `arg:"" help:"The id of the switch or breaker."`
+	Switch string `arg:"" help:"The id of a switch or a breaker; or a scope, as kill took it."`
+	Target string `arg:"" optional:"" help:"The target of that scope."`
 }
 
 func (c resumeCmd) Run(ctx context.Context, cfg config.Config) error {
-	return call(ctx, cfg, c.remote, api.Resume, api.ByID{ID: c.ID}, func(f api.Flipped) {
+	show := func(f api.Flipped) {
 		fmt.Println(f.ID, "is lifted.")
 		printConfirmation(f.Confirmation)
-	})
+	}
+	if scope := kill.Scope(c.Switch); c.Target != "" || slices.Contains(kill.Scopes, scope) {
+		return call(ctx, cfg, c.remote, api.Lift, api.NewSwitch{Scope: scope, Target: c.Target}, show)
+	}
+	return call(ctx, cfg, c.remote, api.Resume, api.ByID{ID: c.Switch}, show)
 }
 
 func printConfirmation(c api.Confirmation) {

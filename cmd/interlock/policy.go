@@ -22,7 +22,7 @@ type policyCmd struct {
 	Case     policyCaseCmd     `cmd:"" help:"Write a past session as a redacted test case."`
 	Apply    policyApplyCmd    `cmd:"" help:"Make a policy live, for one tenant or for all."`
 	Rollback policyRollbackCmd `cmd:"" help:"Undo the last policy applied."`
-	List     policyListCmd     `cmd:"" help:"List the policies applied."`
+	List     policyListCmd     `cmd:"" default:"withargs" help:"List the policies applied."`
 	Show     policyShowCmd     `cmd:"" help:"Print a policy that was applied."`
 }
 

@@ -3,7 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
@@ -20,7 +24,26 @@ func (f filtered) filter() api.RecordFilter {
 	if from := since(f.Since); from.After(f.Filter.From) {
 		f.Filter.From = from
 	}
+	for i, name := range f.Filter.Type {
+		if !strings.HasPrefix(name, "interlock.") {
+			f.Filter.Type[i] = "interlock." + name + ".v1" // as the tables print it
+		}
+	}
 	return f.Filter
+}
+
+// readTime takes a time with no zone for local, as the tables print it.
+func readTime(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("time", &text); err != nil {
+		return err
+	}
+	t := api.ParseTime(text, time.Local)
+	if t.IsZero() {
+		return fmt.Errorf("%q is no time such as 2027-01-31, 2027-01-31T09:00 or 2027-01-31T09:00:00Z", text)
+	}
+	target.Set(reflect.ValueOf(t))
+	return nil
 }
 
 func since(d duration.Duration) time.Time {

@@ -35,18 +35,18 @@ var (
 // RecordFilter picks records. A record must match every field that is set, and any
 // one value of a list.
 type RecordFilter struct {
-	From time.Time `json:"from,omitzero" help:"From this time on, as in 2027-01-31T09:00:00Z."`
+	From time.Time `json:"from,omitzero" help:"From this time on, as in 2027-01-31 or 2027-01-31T09:00Z."`
 	To   time.Time `json:"to,omitzero" help:"Before this time."`
 
 	ID            []string `json:"id,omitempty" sep:"none" help:"Record id."`
-	Type          []string `json:"type,omitempty" help:"Event type."`
-	Decision      []string `json:"decision,omitempty" help:"allow, deny, require_approval or duplicate."`
-	WouldDecide   []string `json:"would_decide,omitempty" help:"The decision in observe mode."`
+	Type          []string `json:"type,omitempty" help:"Event type, such as interlock.tool.call.v1."`
+	Decision      []string `json:"decision,omitempty" enum:"allow,deny,require_approval,duplicate" help:"allow, deny, require_approval or duplicate."`
+	WouldDecide   []string `json:"would_decide,omitempty" enum:"allow,deny,require_approval,duplicate" help:"The decision in observe mode."`
 	Reason        []string `json:"reason,omitempty" help:"Reason code."`
 	Rule          []string `json:"rule,omitempty" sep:"none" help:"Rule name."`
 	Finding       []string `json:"finding,omitempty" help:"Finding type, such as SECRET."`
 	Tool          []string `json:"tool,omitempty" sep:"none" help:"Tool name."`
-	Risk          []string `json:"risk,omitempty" help:"low, medium, high or forbidden."`
+	Risk          []string `json:"risk,omitempty" enum:"low,medium,high,forbidden" help:"low, medium, high or forbidden."`
 	Intent        []string `json:"intent,omitempty" sep:"none" help:"Declared intent."`
 	Agent         []string `json:"agent,omitempty" sep:"none" help:"Agent id."`
 	Session       []string `json:"session,omitempty" sep:"none" help:"Session id."`
@@ -55,7 +55,7 @@ type RecordFilter struct {
 	Event         []string `json:"event,omitempty" sep:"none" help:"Event id."`
 	TraceID       []string `json:"trace_id,omitempty" help:"OpenTelemetry trace id."`
 	Action        []string `json:"action,omitempty" sep:"none" help:"Action id."`
-	ActionState   []string `json:"action_state,omitempty" help:"State of the action."`
+	ActionState   []string `json:"action_state,omitempty" enum:"pending,executing,succeeded,failed,unknown" help:"State of the action."`
 	Source        []string `json:"source,omitempty" sep:"none" help:"Id of a context item that was admitted."`
 	Argument      []string `json:"argument,omitempty" sep:"none" help:"NAME=VALUE of an argument that the tool's audit key lists."`
 	Actor         []string `json:"actor,omitempty" sep:"none" help:"Name of the key behind an operator's act."`

@@ -31,6 +31,9 @@ func bind[Req any](params url.Values, body []byte) (Req, error) {
 		if !ok {
 			return req, Errorf(http.StatusBadRequest, "unknown query parameter; this route takes: %s", names)
 		}
+		if values[0] == "" && field.Kind() != reflect.Slice && field.Kind() != reflect.String {
+			continue // as a form sends a field that was left blank
+		}
 		if err := set(field, values); err != nil {
 			return req, Errorf(http.StatusBadRequest, "the parameter %s is not a valid %s", name, kindOf(field))
 		}

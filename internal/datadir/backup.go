@@ -19,7 +19,9 @@ func Backup(folder string, out io.Writer) error {
 		return fmt.Errorf("%s is no data folder of Interlock: %w", folder, err)
 	}
 	d, err := Open(folder)
-	if err != nil {
+	if errors.Is(err, errInUse) {
+		return fmt.Errorf("the data folder %s is %w; stop that first, since bus and lake agree only at rest", folder, errInUse)
+	} else if err != nil {
 		return err
 	}
 	defer d.Close()

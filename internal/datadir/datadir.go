@@ -24,6 +24,8 @@ const (
 	formatFile = "format"
 )
 
+var errInUse = errors.New("already in use by another running interlock")
+
 // Local is how commands on this machine find a running instance.
 type Local struct {
 	URL           string `json:"url"`
@@ -52,7 +54,7 @@ func Open(path string) (*Dir, error) {
 	if locked, err := d.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("data folder: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("the data folder %s is already in use by another running interlock; stop that one, or choose another folder with --data", path)
+		return nil, fmt.Errorf("the data folder %s is %w; stop that one, or choose another folder with --data", path, errInUse)
 	}
 	if err := d.prepare(); err != nil {
 		return nil, errors.Join(err, d.Close())

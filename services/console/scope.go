@@ -73,15 +73,11 @@ func (v *visit) scope(path, usual string, fields []filterField) (scope, error) {
 	return s, nil
 }
 
-const (
-	maxSpan = 3650 * day
-	// fieldTime is what a browser's field for a date and a time sends.
-	fieldTime = "2006-01-02T15:04:05"
-)
+const maxSpan = 3650 * day
 
 // setTimes widens the range to the rollup's grain, which the page then shows.
 func (s *scope) setTimes(from, to string) error {
-	s.From, s.To = parseTime(from), parseTime(cmp.Or(to, time.Now().Format(time.RFC3339)))
+	s.From, s.To = api.ParseTime(from, time.UTC), api.ParseTime(cmp.Or(to, time.Now().Format(time.RFC3339)), time.UTC)
 	span := s.To.Sub(s.From)
 	if s.From.Unix() < 0 || span <= 0 || span > maxSpan {
 		return api.Errorf(http.StatusBadRequest, "from and to are times such as 2027-01-31T09:00Z, in that order and at most 3650 days apart")
@@ -93,16 +89,6 @@ func (s *scope) setTimes(from, to string) error {
 		s.From, s.To = floor(s.From, grain), floor(s.To.Add(grain-1), grain)
 	}
 	return nil
-}
-
-// parseTime takes a time with no zone for UTC, and gives zero for anything else.
-func parseTime(text string) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", fieldTime, "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t
-		}
-	}
-	return time.Time{}
 }
 
 func stepFor(span time.Duration) time.Duration {

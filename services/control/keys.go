@@ -53,6 +53,9 @@ func checkKey(caller api.Caller, k api.NewKey) error {
 		return api.Errorf(http.StatusBadRequest, "role must be one of %v", api.Roles)
 	case badName(k.Name):
 		return api.Errorf(http.StatusBadRequest, "name must be one line of 1 to %d bytes", maxName)
+	case k.Tenant == "":
+		_, err := caller.OneTenant()
+		return err
 	case badName(k.Tenant) || k.Tenant == record.Instance:
 		return api.Errorf(http.StatusBadRequest, "tenant must be one line of 1 to %d bytes, other than %s", maxName, record.Instance)
 	case len(k.User) > maxName:
