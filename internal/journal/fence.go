@@ -34,17 +34,18 @@ func (r *release) passes(f *fence) bool { return f.Act <= r.seen || r.spared(f.A
 // MoveFence stops every release on the shard whose gate has not seen the act.
 func (j *Journal) MoveFence(ctx context.Context, shard bus.Shard, act uint64) error {
 	return j.retry(ctx, func() error {
-		now, err := j.readFence(ctx, shard)
+		now, err := j.fence(ctx, shard)
 		if err != nil || now.Act >= act {
 			return err
 		}
-		entry := ledger.Memory{}
-		if err := ledger.Store(entry, "", &fence{Act: act}); err != nil {
+		moved, entry := &fence{Act: act}, ledger.Memory{}
+		if err := ledger.Store(entry, "", moved); err != nil {
 			return err
 		}
-		if _, err = j.bus.Append(ctx, bus.Expecting(shard.Fence(), now.seq, entry[""])); err == nil {
-			j.fences[shard].Store(nil)
+		if moved.seq, err = j.bus.Append(ctx, bus.Expecting(shard.Fence(), now.seq, entry[""])); err != nil {
+			moved = nil // the one at hand may be old
 		}
+		j.fences[shard].Store(moved)
 		return err
 	})
 }

@@ -18,7 +18,11 @@ import (
 	"github.com/interlock-guard/interlock/internal/kill"
 )
 
-const confirmSubject = "view.confirm"
+const (
+	confirmSubject = "view.confirm"
+	// askAgain reaches a replica that joined, or found its link again, after the first call.
+	askAgain = Lease / 4
+)
 
 // replica is a process on the roster.
 type replica struct {
@@ -81,10 +85,6 @@ func (v *View) answerConfirm(msg *nats.Msg) {
 // steps of the tenant that have the mark.
 func (v *View) Confirm(ctx context.Context, seq uint64, tenant string, mark kill.Mark) (c api.Confirmation, matched int, err error) {
 	leasesEnd := time.Now().Add(Lease)
-	waiting, err := v.roster(ctx)
-	if err != nil {
-		return c, 0, err
-	}
 	request, err := json.Marshal(confirmRequest{Seq: seq, Tenant: tenant, Mark: mark})
 	if err != nil {
 		return c, 0, err
@@ -94,21 +94,28 @@ func (v *View) Confirm(ctx context.Context, seq uint64, tenant string, mark kill
 		return c, 0, err
 	}
 	defer func() { _ = answers.Unsubscribe() }()
-	if err := v.bus.Conn.PublishRequest(confirmSubject, answers.Subject, request); err != nil {
+	ask := func() error { return v.bus.Conn.PublishRequest(confirmSubject, answers.Subject, request) }
+	// The replicas catch up while the roster is read.
+	if err := ask(); err != nil {
 		return c, 0, err
 	}
-	leases, cancel := context.WithDeadline(ctx, leasesEnd)
-	defer cancel()
+	waiting, err := v.roster(ctx)
+	if err != nil {
+		return c, 0, err
+	}
 	for len(waiting) > 0 {
-		msg, err := answers.NextMsgWithContext(leases)
-		if err != nil && time.Now().Before(leasesEnd) {
-			return c, 0, err
+		msg, err := answers.NextMsg(min(askAgain, max(time.Until(leasesEnd), time.Nanosecond)))
+		if errors.Is(err, nats.ErrTimeout) {
+			if !time.Now().Before(leasesEnd) {
+				break
+			}
+			err = errors.Join(ctx.Err(), ask())
 		}
 		if err != nil {
-			break
+			return c, 0, err
 		}
 		var r replica
-		if json.Unmarshal(msg.Data, &r) == nil {
+		if msg != nil && json.Unmarshal(msg.Data, &r) == nil && waiting[r.ID] != nil {
 			c.Confirmed, matched = append(c.Confirmed, waiting[r.ID]...), matched+r.Matched
 			delete(waiting, r.ID)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/kill"
-	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/vault"
 )
 
@@ -52,6 +52,8 @@ type leased struct {
 	until time.Time
 }
 
+func (l *leased) holds() bool { return time.Now().Before(l.until) }
+
 // Open reads the acts so far. The services are those that this process runs.
 func Open(ctx context.Context, b *bus.Bus, root vault.Key, services []string) (*View, error) {
 	v := &View{bus: b, sealer: vault.NewSealer(root.Derive("control")), replica: newReplica(services), renewing: make(chan struct{}, 1)}
@@ -60,7 +62,7 @@ func Open(ctx context.Context, b *bus.Bus, root vault.Key, services []string) (*
 	if v.asked, err = b.Conn.Subscribe(confirmSubject, v.answerConfirm); err != nil {
 		return nil, err
 	}
-	if _, err := v.renew(ctx, always); err != nil {
+	if _, err := v.renew(ctx); err != nil {
 		return nil, errors.Join(err, v.asked.Unsubscribe())
 	}
 	return v, nil
@@ -86,7 +88,7 @@ func (v *View) Run(ctx context.Context) {
 			return
 		case <-tick:
 		}
-		_, err := v.renew(ctx, always)
+		_, err := v.renew(ctx)
 		if err != nil && healthy && ctx.Err() == nil {
 			slog.Warn("lost touch with CONTROL; refusing until it is back", "error", err)
 		}
@@ -103,21 +105,26 @@ func (v *View) Run(ctx context.Context) {
 // Current returns a state that is within its lease and has the act with
 // sequence atLeast, which may be 0.
 func (v *View) Current(ctx context.Context, atLeast uint64) (*State, error) {
-	stale := func(l *leased) bool { return l.state.Seq < atLeast || !time.Now().Before(l.until) }
-	if l := v.leased.Load(); !stale(l) {
+	if l := v.leased.Load(); l.holds() && l.state.Seq >= atLeast {
 		return l.state, nil
 	}
-	l, err := v.renew(ctx, stale)
-	if err != nil || stale(l) {
+	// Another caller may have done the work meanwhile.
+	l, err := v.update(ctx, func(ctx context.Context, l *leased) error {
+		if !l.holds() {
+			return v.extend(ctx, l)
+		}
+		return v.catchUp(ctx, l, atLeast)
+	})
+	if err != nil || !l.holds() || l.state.Seq < atLeast {
 		return nil, errors.Join(ErrStale, err)
 	}
 	return l.state, nil
 }
 
-func always(*leased) bool { return true }
+func (v *View) renew(ctx context.Context) (*leased, error) { return v.update(ctx, v.extend) }
 
-// renew catches up, unless another caller has made that needless meanwhile.
-func (v *View) renew(ctx context.Context, needed func(*leased) bool) (*leased, error) {
+// update lets one caller at a time change a copy, and keeps what it got done.
+func (v *View) update(ctx context.Context, change func(context.Context, *leased) error) (*leased, error) {
 	ctx, cancel := context.WithTimeout(ctx, renewWait)
 	defer cancel()
 	select {
@@ -126,82 +133,59 @@ func (v *View) renew(ctx context.Context, needed func(*leased) bool) (*leased, e
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	old := v.leased.Load()
-	if !needed(old) {
-		return old, nil
-	}
+	next := *v.leased.Load()
+	err := change(ctx, &next)
+	v.leased.Store(&next)
+	return &next, err
+}
+
+// extend reads all the acts, which earns a new lease.
+func (v *View) extend(ctx context.Context, l *leased) error {
 	// The heartbeat comes first. Whoever writes an act and then reads the roster
 	// finds every replica whose lease could have missed that act.
 	start := time.Now()
 	if err := v.heartbeat(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	next := &leased{state: old.state, until: old.until}
-	err := v.bus.Scan(ctx, bus.Control, bus.Acts, old.state.Seq, func(stored bus.Stored) error {
+	if err := v.catchUp(ctx, l, math.MaxUint64); err != nil {
+		return err
+	}
+	l.until = start.Add(Lease)
+	return nil
+}
+
+var errCaughtUp = errors.New("the state has the act that was asked for")
+
+// catchUp folds in the acts up to a sequence. One that is known to be the last
+// takes a single read, which a kill is waiting for.
+func (v *View) catchUp(ctx context.Context, l *leased, to uint64) error {
+	old := l.state
+	if old.Seq >= to {
+		return nil
+	}
+	err := v.bus.Scan(ctx, bus.Control, bus.Acts, old.Seq, func(stored bus.Stored) error {
 		act, err := v.open(stored.Data)
 		if err != nil {
 			return fmt.Errorf("act %d on CONTROL: %w", stored.Seq, err)
 		}
-		if next.state == old.state {
-			next.state = old.state.clone()
+		if l.state == old {
+			l.state = old.clone()
 		}
-		next.state.apply(act)
+		l.state.apply(act)
 		if keys := v.vault.Load(); keys != nil && act.Erasure != nil {
 			keys.Forget(act.Erasure.UserRef)
 			keys.Forget(act.Erasure.SharedRef)
 		}
-		next.state.Seq = stored.Seq
+		if l.state.Seq = stored.Seq; stored.Seq >= to {
+			return errCaughtUp
+		}
 		return nil
 	})
-	if next.state != old.state {
-		next.state.Switches.DropEnded(start.Add(-bus.Horizon))
+	if l.state != old {
+		l.state.Switches.DropEnded(time.Now().Add(-bus.Horizon))
 	}
-	if err == nil {
-		next.until = start.Add(Lease)
+	if errors.Is(err, errCaughtUp) {
+		return nil
 	}
-	v.leased.Store(next)
-	return next, err
-}
-
-// An act is sealed under the instance's key. That keeps users' ids and a
-// policy's text off the disk, and nobody who can only publish can forge one.
-type sealedAct struct {
-	Sealed []byte `json:"act"`
-}
-
-const actBinding = "act"
-
-func (v *View) open(message []byte) (Act, error) {
-	change, err := record.DecodeChange[sealedAct](message)
-	if err != nil {
-		return Act{}, err
-	}
-	return vault.OpenJSON[Act](v.sealer, actBinding, change.Sealed)
-}
-
-// Write appends the act that decide makes of the latest state, with its record,
-// and returns its sequence. decide runs again if another act came first; it may
-// return no act.
-func (v *View) Write(ctx context.Context, decide func(*State) (*Act, record.Meta, error)) (uint64, error) {
-	for {
-		l, err := v.renew(ctx, always)
-		if err != nil {
-			return 0, err
-		}
-		act, meta, err := decide(l.state)
-		if err != nil || act == nil {
-			return l.state.Seq, err
-		}
-		sealed, err := vault.SealJSON(v.sealer, actBinding, act)
-		if err != nil {
-			return 0, err
-		}
-		message, err := record.Encode(&meta, &sealedAct{sealed}, nil)
-		if err != nil {
-			return 0, err
-		}
-		if seq, err := v.bus.Append(ctx, bus.Expecting(bus.Acts, l.state.Seq, message)); !errors.Is(err, bus.ErrConflict) {
-			return seq, err
-		}
-	}
+	return err
 }

@@ -106,6 +106,7 @@ func (c control) registerAdmin(ctx context.Context) error {
 	secret := c.Config.AdminKey
 	for done := secret == ""; !done; {
 		seq, err := c.View.Write(ctx, func(state *view.State) (*view.Act, record.Meta, error) {
+			done = false
 			if caller, ok := state.Authenticate(secret); !ok || !caller.Instance {
 				return creation(startUp, api.Key{ID: newID("key_"), Name: "admin", Role: api.Admin, Instance: true, CreatedAt: time.Now().UTC()}, secret)
 			}

@@ -69,16 +69,12 @@ func (c control) applyStartPolicy(ctx context.Context) error {
 		return err
 	}
 	revision.AtStart = true
-	seq, err := c.View.Write(ctx, func(state *view.State) (*view.Act, record.Meta, error) {
+	return c.enact(ctx, func(state *view.State) (*view.Act, record.Meta, error) {
 		if revision.Version == cmp.Or(state.StartPolicy, policy.BuiltIn().Version) {
 			return nil, record.Meta{}, nil
 		}
 		return application(startUp, revision)
 	})
-	if err == nil {
-		_, err = c.View.Current(ctx, seq)
-	}
-	return err
 }
 
 func (c control) rollBack(ctx context.Context, caller api.Caller, _ api.None) (api.Revisions, error) {

@@ -61,12 +61,15 @@ func (c control) flip(ctx context.Context, caller api.Caller, want api.NewSwitch
 	if err != nil {
 		return api.Flipped{}, err
 	}
-	if err := c.moveFences(ctx, flipped.Tenant, seq); err != nil {
+	fenced := make(chan error, 1)
+	go func() { fenced <- c.moveFences(ctx, flipped.Tenant, seq) }()
+	confirmed, err := c.confirm(ctx, seq, flipped)
+	if err := <-fenced; err != nil {
 		slog.Warn("the kill holds, but LOG could not be fenced", "switch", flipped.ID, "error", err)
 		return api.Flipped{}, api.Errorf(http.StatusServiceUnavailable,
 			"the switch %s is on, but is not confirmed: a call that was under way may still be released; send it again", flipped.ID)
 	}
-	return c.confirm(ctx, seq, flipped)
+	return confirmed, err
 }
 
 func switchFor(caller api.Caller, want api.NewSwitch) (kill.Switch, error) {
