@@ -97,6 +97,12 @@ func (t *target) drive(l load) (figures, error) {
 				return err
 			}
 			defer c.Close()
+			// Each starts at another step, or all would send the same type at once.
+			for range n % turnEvents {
+				if _, err := c.send(); err != nil {
+					return err
+				}
+			}
 			for i := n; ; i += l.connections {
 				due := time.Now()
 				if l.rate > 0 {

@@ -16,6 +16,7 @@ import (
 type bench struct {
 	binary, opa string
 	duration    time.Duration
+	rate        float64
 	dir         string
 	processes   []*process
 }
@@ -38,6 +39,7 @@ func main() {
 	flag.StringVar(&b.binary, "interlock", "interlock", "the binary")
 	flag.StringVar(&b.opa, "opa", "", "OPA's binary; without it, OPA is left out")
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "of each measurement")
+	flag.Float64Var(&b.rate, "rate", 0, "events a second for the part top, in place of as many as it takes")
 	chosen := flag.String("parts", "compare,session,kill", "any of compare, top, session, kill, shapes and restart")
 	flag.Parse()
 	for name := range strings.SplitSeq(*chosen, ",") {

@@ -15,7 +15,7 @@ func (b *bench) top() error {
 	if err != nil {
 		return err
 	}
-	f, err := in.drive(load{connections: crowd, size: eventSize, duration: b.duration})
+	f, err := in.drive(load{connections: crowd, size: eventSize, duration: b.duration, rate: b.rate})
 	fmt.Printf("%.0f events/s; p50 %.1f ms, p99 %.1f ms; at most %d MB.\n", f.rate, percentile(f.all, 50), percentile(f.all, 99), in.peakMB())
 	return err
 }
