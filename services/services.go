@@ -144,5 +144,5 @@ func (p *Process) start(ctx context.Context, cfg config.Config, names []string, 
 			return fmt.Errorf("start %s: %w", s.name, err)
 		}
 	}
-	return b.Conn.Flush()
+	return errors.Join(b.Conn.Flush(), p.node.Steps.Conn.Flush())
 }

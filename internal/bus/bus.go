@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -29,6 +30,9 @@ const answerWait = 10 * time.Second
 type Bus struct {
 	Conn *nats.Conn
 	JS   jetstream.JetStream
+
+	mu     sync.Mutex
+	others []*Bus
 }
 
 // Connect opens a connection that comes back by itself when it is lost.
@@ -53,9 +57,36 @@ func Connect(url string, options ...nats.Option) (*Bus, error) {
 	return over(conn, err)
 }
 
-// Another opens a second connection like this one. Bulk reads take one of their
-// own, so that verdicts do not wait behind them.
-func (b *Bus) Another() (*Bus, error) { return over(b.Conn.Opts.Connect()) }
+// Another opens a further connection, for traffic that the rest must not wait
+// behind. It moves and closes with this one.
+func (b *Bus) Another() (*Bus, error) {
+	other, err := over(b.Conn.Opts.Connect())
+	if err == nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.others = append(b.others, other)
+	}
+	return other, err
+}
+
+func (b *Bus) each(do func(*nats.Conn)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, other := range b.others {
+		other.each(do)
+	}
+	do(b.Conn)
+}
+
+// Move leaves the server for another, if there is one. A server that is cut off
+// from its peers still answers its clients' pings, so they would stay for good.
+func (b *Bus) Move() {
+	b.each(func(conn *nats.Conn) {
+		if len(conn.Servers()) > 1 {
+			_ = conn.ForceReconnect() // it fails only once the connection is closed
+		}
+	})
+}
 
 func over(conn *nats.Conn, err error) (*Bus, error) {
 	if err != nil {
@@ -70,7 +101,7 @@ func over(conn *nats.Conn, err error) (*Bus, error) {
 }
 
 // Close sends what is buffered and closes the connection.
-func (b *Bus) Close() { b.Conn.Close() }
+func (b *Bus) Close() { b.each((*nats.Conn).Close) }
 
 // Expecting makes a message that is stored only if its subject's last sequence
 // is last; 0 stands for an empty subject.

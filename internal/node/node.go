@@ -24,8 +24,10 @@ import (
 // Node is one process's hold on the bus.
 type Node struct {
 	Config config.Config
-	Bus    *bus.Bus
-	Vault  *vault.Vault
+	// Steps carries events, their records and verdicts, and Bus all else. So a
+	// kill does not queue behind the traffic that it is to stop.
+	Bus, Steps *bus.Bus
+	Vault      *vault.Vault
 	// Routes answers on the bus, and HTTP on the process's own address.
 	Routes    *api.Server
 	HTTP      *http.ServeMux
@@ -40,7 +42,11 @@ type Node struct {
 // Open joins the bus, whose streams must exist. The services are those that
 // the node will run.
 func Open(ctx context.Context, cfg config.Config, b *bus.Bus, services ...string) (_ *Node, err error) {
-	n := &Node{Config: cfg, Bus: b, Routes: api.NewServer(b.Conn), HTTP: http.NewServeMux(), Journal: journal.New(b)}
+	n := &Node{Config: cfg, Bus: b, Routes: api.NewServer(b.Conn), HTTP: http.NewServeMux()}
+	if n.Steps, err = b.Another(); err != nil {
+		return nil, err
+	}
+	n.Journal = journal.New(n.Steps)
 	if n.Vault, err = vault.Open(ctx, b); err != nil {
 		return nil, err
 	}

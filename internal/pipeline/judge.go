@@ -160,7 +160,7 @@ func (t *trial) load(txn *journal.Txn) (in step.Input, err error) {
 
 // recall reads the verdict and the context items that the record at seq holds.
 func (t *trial) recall(seq uint64) (*events.Verdict, []record.Source, error) {
-	stored, err := t.Bus.Next(t.ctx, t.home.Stream(), t.home.Session(t.token), seq-1)
+	stored, err := t.Steps.Next(t.ctx, t.home.Stream(), t.home.Session(t.token), seq-1)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,8 +35,8 @@ type Sender struct {
 
 // NewSender listens for verdicts until the node closes.
 func NewSender(n *node.Node) (*Sender, error) {
-	s := &Sender{node: n, inbox: n.Bus.Conn.NewInbox() + ".", waiting: map[string]chan *nats.Msg{}}
-	sub, err := n.Bus.Conn.Subscribe(s.inbox+"*", s.receive)
+	s := &Sender{node: n, inbox: n.Steps.Conn.NewInbox() + ".", waiting: map[string]chan *nats.Msg{}}
+	sub, err := n.Steps.Conn.Subscribe(s.inbox+"*", s.receive)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *Sender) publish(ctx context.Context, c api.Caller, e step.Checked, to s
 	if err != nil {
 		return api.Errorf(http.StatusBadRequest, "an attribute is not valid UTF-8")
 	}
-	err = s.node.Bus.Conn.PublishMsg(&nats.Msg{
+	err = s.node.Steps.Conn.PublishMsg(&nats.Msg{
 		Subject: bus.StepsFor(step.Service[event.Type]), Reply: to, Data: data,
 		Header: nats.Header{replyHeader: {to}, "Content-Type": {events.ContentType}},
 	})

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -37,8 +38,9 @@ const (
 	// waitHeader, on a message ahead of the verdict, says how long a tool may run.
 	waitHeader = "Interlock-Wait"
 
-	// idleWorker is how long a goroutine, with its grown stack, waits for more work.
-	idleWorker = 10 * time.Second
+	// maxIdle goroutines wait for more work, with their grown stacks. Each is one
+	// more for the collector to scan.
+	maxIdle = 64
 )
 
 type service struct {
@@ -48,6 +50,7 @@ type service struct {
 	durations metric.Float64Histogram
 
 	next    chan jetstream.Msg
+	idle    atomic.Int32
 	workers sync.WaitGroup
 	// drained ends when tools that still run are to be cut off.
 	drained context.Context
@@ -62,7 +65,7 @@ func Serve(ctx context.Context, n *node.Node, name string, judges step.Judges) e
 	if err != nil {
 		return err
 	}
-	consumer, err := n.Bus.JS.Consumer(ctx, bus.Steps, name)
+	consumer, err := n.Steps.JS.Consumer(ctx, bus.Steps, name)
 	if err != nil {
 		return fmt.Errorf("find the consumer of %s: %w", name, err)
 	}
@@ -94,16 +97,12 @@ func (s *service) dispatch(msg jetstream.Msg) {
 }
 
 func (s *service) work(msg jetstream.Msg) {
-	idle := time.NewTimer(idleWorker)
-	defer idle.Stop()
 	for msg != nil {
 		s.handle(msg)
-		idle.Reset(idleWorker)
-		select {
-		case msg = <-s.next:
-		case <-idle.C:
-			return
+		if msg = nil; s.idle.Add(1) <= maxIdle {
+			msg = <-s.next
 		}
+		s.idle.Add(-1)
 	}
 }
 
@@ -115,7 +114,7 @@ func (s *service) handle(msg jetstream.Msg) {
 	// A tool may run for longer than a step may take. The event must not go to
 	// another replica meanwhile, nor its sender give up.
 	extend := func(by time.Duration) {
-		err := errors.Join(msg.Ack(), s.Bus.Conn.PublishMsg(&nats.Msg{Subject: reply.Subject, Header: nats.Header{waitHeader: {by.String()}}}))
+		err := errors.Join(msg.Ack(), s.Steps.Conn.PublishMsg(&nats.Msg{Subject: reply.Subject, Header: nats.Header{waitHeader: {by.String()}}}))
 		ack = func() error { return err }
 	}
 	if reply.Data, err = s.answer(msg.Data(), extend); err != nil {
@@ -125,7 +124,7 @@ func (s *service) handle(msg jetstream.Msg) {
 	}
 	reply.Header = nats.Header{statusHeader: {strconv.Itoa(status)}}
 	// If either is lost, the caller sends the event again and gets the same answer.
-	if err := errors.Join(s.Bus.Conn.PublishMsg(reply), ack()); err != nil {
+	if err := errors.Join(s.Steps.Conn.PublishMsg(reply), ack()); err != nil {
 		slog.Warn("a verdict was not delivered", "service", s.name, "error", err)
 	}
 }

@@ -44,6 +44,6 @@ func (s *service) feed(ctx context.Context, tenant string, decision events.Decis
 		return
 	}
 	for seat := range control.Followers(tenant) {
-		_ = s.Bus.Conn.PublishMsg(&nats.Msg{Subject: seat.Feed(string(decision)), Header: nats.Header{"Content-Type": {events.ContentType}}, Data: verdict})
+		_ = s.Steps.Conn.PublishMsg(&nats.Msg{Subject: seat.Feed(string(decision)), Header: nats.Header{"Content-Type": {events.ContentType}}, Data: verdict})
 	}
 }

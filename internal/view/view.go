@@ -94,9 +94,8 @@ func (v *View) Run(ctx context.Context) {
 		}
 		if healthy = err == nil; healthy {
 			heard = time.Now()
-		} else if time.Since(heard) > moveAfter && len(v.bus.Conn.Servers()) > 1 {
-			// A server that is cut off from its peers still answers its clients' pings.
-			_ = v.bus.Conn.ForceReconnect() // it fails only once the connection is closed
+		} else if time.Since(heard) > moveAfter {
+			v.bus.Move()
 			heard = time.Now()
 		}
 	}
