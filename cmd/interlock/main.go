@@ -84,11 +84,6 @@ const (
 // failure is the error of a check that ran and failed.
 type failure struct{ error }
 
-// heapFloor is never touched, so it takes no memory, but the collector counts it.
-// The MCP SDK takes a new 32 KiB buffer for each value that it decodes, which
-// on a small heap would start a collection every few calls.
-const heapFloor = 32 << 20
-
 func main() {
 	engine.RunChild()
 	err := run(os.Args[1:])
@@ -103,8 +98,7 @@ func main() {
 }
 
 func run(args []string) error {
-	floor := make([]byte, heapFloor)
-	defer runtime.KeepAlive(floor)
+	defer runtime.KeepAlive(paceCollector())
 	parser := kong.Must(&commands{}, kong.Name("interlock"), kong.Description("A security pipeline for LLM agents."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		groups, kong.TypeMapper(reflect.TypeFor[time.Time](), kong.MapperFunc(readTime)),

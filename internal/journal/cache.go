@@ -12,7 +12,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/session"
 )
 
-const cacheBytes = 96 << 20
+const cacheBytes = 48 << 20
 
 // fold is a session's state up to a sequence. Its subject's lock guards it.
 type fold struct {

@@ -12,7 +12,7 @@ import (
 
 // Canonical spells a decoded value in one way: keys sorted, no spaces, and 1.0
 // as 1. Unlike RFC 8785 it keeps every digit, so two amounts never share a digest.
-func Canonical(value any) string { return string(appendCanonical(nil, value)) }
+func Canonical(value any) string { return string(AppendCanonical(nil, value)) }
 
 // Text gives a string as it is, and any other value in its canonical spelling.
 func Text(value any) string {
@@ -22,7 +22,8 @@ func Text(value any) string {
 	return Canonical(value)
 }
 
-func appendCanonical(out []byte, value any) []byte {
+// AppendCanonical appends what [Canonical] gives.
+func AppendCanonical(out []byte, value any) []byte {
 	switch v := value.(type) {
 	case map[string]any:
 		out = append(out, '{')
@@ -30,7 +31,7 @@ func appendCanonical(out []byte, value any) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = appendCanonical(append(appendCanonical(out, name), ':'), v[name])
+			out = AppendCanonical(append(AppendCanonical(out, name), ':'), v[name])
 		}
 		return append(out, '}')
 	case []any:
@@ -39,7 +40,7 @@ func appendCanonical(out []byte, value any) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = appendCanonical(out, element)
+			out = AppendCanonical(out, element)
 		}
 		return append(out, ']')
 	case string:

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -38,17 +39,24 @@ func faulty(s *step.Step) error {
 	return nil
 }
 
-func TestFailureIsARecordedDenyAndBlocksNothing(t *testing.T) {
+// serve has a judge answer messages until the test ends.
+func serve(t *testing.T, judge step.Judge) (*bus.Bus, *Sender) {
+	t.Helper()
 	b := bustest.New(t)
 	n, err := node.Open(t.Context(), config.Defaults(), b, "intent")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer n.Close()
+	t.Cleanup(n.Close)
 	sender, err := NewSender(n)
-	if err := errors.Join(err, Serve(t.Context(), n, "intent", step.Judges{events.TypeMessage: faulty})); err != nil {
+	if err := errors.Join(err, Serve(t.Context(), n, "intent", step.Judges{events.TypeMessage: judge})); err != nil {
 		t.Fatal(err)
 	}
+	return b, sender
+}
+
+func TestFailureIsARecordedDenyAndBlocksNothing(t *testing.T) {
+	b, sender := serve(t, faulty)
 	if _, err := b.Append(t.Context(), &nats.Msg{Subject: bus.StepsFor("intent"), Data: []byte("no event at all")}); err != nil {
 		t.Fatal(err)
 	}
@@ -72,8 +80,34 @@ func TestFailureIsARecordedDenyAndBlocksNothing(t *testing.T) {
 		if meta, _ := r.Meta(); meta.ID != v.Record || meta.Decision != v.Decision {
 			t.Errorf("%s: the last record is %+v", text, meta)
 		}
-		if entry, _ := n.Journal.Find(t.Context(), "tenant", text); (entry != nil) != fine {
+		if entry, _ := sender.node.Journal.Find(t.Context(), "tenant", text); (entry != nil) != fine {
 			t.Errorf("%s: the ledger has %q", text, entry)
 		}
+	}
+}
+
+// A leader that was deposed may lack a record which the session's cache has seen.
+func TestRetryWhoseRecordTheServerLacksMayBeSentAgain(t *testing.T) {
+	b, sender := serve(t, faulty)
+	send := func(text string) int {
+		event, err := step.Make("test", "one id", events.Attributes{SessionID: "s", UserID: "u"}, events.Message{Text: text})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = sender.Send(t.Context(), api.Caller{Tenant: "tenant"}, event)
+		return api.StatusOf(err)
+	}
+	if first, again, other := send("fine"), send("fine"), send("other"); first != 0 || again != 0 || other != http.StatusConflict {
+		t.Fatalf("the event, its retry and another under its id got the problems %d, %d and %d", first, again, other)
+	}
+	log, err := b.JS.Stream(t.Context(), bus.HomeOf("tenant").Stream())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := log.Purge(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if status := send("fine"); status != http.StatusServiceUnavailable {
+		t.Fatalf("got %d", status)
 	}
 }

@@ -115,10 +115,10 @@ func await(ctx context.Context, kind events.Type, answered chan *nats.Msg, judge
 }
 
 func read(answer *nats.Msg) ([]byte, error) {
-	switch answer.Header.Get(statusHeader) {
-	case "200":
+	if isVerdict(answer) {
 		return answer.Data, nil
-	case "":
+	}
+	if answer.Header.Get(problemHeader) == "" {
 		return nil, unavailable("the queue of events is full or down")
 	}
 	problem := new(events.Problem)
@@ -126,6 +126,11 @@ func read(answer *nats.Msg) ([]byte, error) {
 		return nil, unavailable("the answer could not be read")
 	}
 	return nil, problem
+}
+
+// isVerdict goes by the first bytes, since a header would cost more than the rest of the answer.
+func isVerdict(answer *nats.Msg) bool {
+	return bytes.HasPrefix(answer.Data, []byte(`{"specversion"`))
 }
 
 func unavailable(cause string) *events.Problem {
@@ -151,7 +156,7 @@ func (s *Sender) forget(to string) {
 // receive gets JetStream's acknowledgement as well as the verdict. The first
 // matters only when it is a refusal.
 func (s *Sender) receive(msg *nats.Msg) {
-	if msg.Header == nil && !bytes.Contains(msg.Data, []byte(`"error"`)) {
+	if !isVerdict(msg) && msg.Header == nil && !bytes.Contains(msg.Data, []byte(`"error"`)) {
 		return
 	}
 	s.mu.Lock()

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,8 +31,8 @@ import (
 const (
 	// replyHeader says where the verdict goes; the reply subject is JetStream's own.
 	replyHeader = "Interlock-Reply"
-	// statusHeader is the HTTP status of the answer.
-	statusHeader = "Interlock-Status"
+	// problemHeader marks an answer that is no verdict.
+	problemHeader = "Interlock-Problem"
 	// waitHeader, on a message ahead of the verdict, says how long a tool may run.
 	waitHeader = "Interlock-Wait"
 
@@ -108,7 +106,6 @@ func (s *service) work(msg jetstream.Msg) {
 
 func (s *service) handle(msg jetstream.Msg) {
 	reply := &nats.Msg{Subject: msg.Headers().Get(replyHeader)}
-	status := http.StatusOK
 	var err error
 	ack := msg.Ack
 	// A tool may run for longer than a step may take. The event must not go to
@@ -118,11 +115,9 @@ func (s *service) handle(msg jetstream.Msg) {
 		ack = func() error { return err }
 	}
 	if reply.Data, err = s.answer(msg.Data(), extend); err != nil {
-		problem := s.problem(err)
-		status = problem.Status
-		reply.Data, _ = json.Marshal(problem) // it holds only our own words
+		reply.Header = nats.Header{problemHeader: {"1"}}
+		reply.Data, _ = json.Marshal(s.problem(err)) // it holds only our own words
 	}
-	reply.Header = nats.Header{statusHeader: {strconv.Itoa(status)}}
 	// If either is lost, the caller sends the event again and gets the same answer.
 	if err := errors.Join(s.Steps.Conn.PublishMsg(reply), ack()); err != nil {
 		slog.Warn("a verdict was not delivered", "service", s.name, "error", err)

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 	"sync"
 	"testing"
@@ -12,19 +11,10 @@ import (
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
-	"github.com/interlock-guard/interlock/internal/bus/bustest"
-	"github.com/interlock-guard/interlock/internal/config"
-	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/step"
 )
 
 func TestAFloodOnOneSessionTakesOnlyItsTenantsShare(t *testing.T) {
-	b := bustest.New(t)
-	n, err := node.Open(t.Context(), config.Defaults(), b, "intent")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer n.Close()
 	stuck := make(chan struct{})
 	defer close(stuck)
 	judge := func(s *step.Step) error {
@@ -33,10 +23,7 @@ func TestAFloodOnOneSessionTakesOnlyItsTenantsShare(t *testing.T) {
 		}
 		return nil
 	}
-	sender, err := NewSender(n)
-	if err := errors.Join(err, Serve(t.Context(), n, "intent", step.Judges{events.TypeMessage: judge})); err != nil {
-		t.Fatal(err)
-	}
+	b, sender := serve(t, judge)
 	send := func(ctx context.Context, tenant string) error {
 		event, err := step.Make("test", rand.Text(), events.Attributes{SessionID: "s", UserID: "u"}, events.Message{Text: "hello"})
 		if err == nil {

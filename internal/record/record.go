@@ -16,23 +16,28 @@ import (
 	"github.com/interlock-guard/interlock/events"
 )
 
-// Record is the data of a CloudEvent on LOG or CONTROL.
+// Record is what the lake keeps of a CloudEvent on LOG or CONTROL.
 type Record struct {
 	// Leaf is the encoded [Meta]. These exact bytes are the Merkle leaf.
 	Leaf jsontext.Value `json:"meta"`
-	// Change is what the record does to the state of its subject. It stays on
-	// the bus.
-	Change jsontext.Value `json:"change,omitzero"`
 	// Sealed is the [Content], encrypted under the key of its user.
+	Sealed []byte `json:"sealed"`
+}
+
+// whole is the data of that event.
+type whole[C any] struct {
+	Meta *Meta `json:"meta"`
+	// Change is what the record does to the state of its subject. It stays on the bus.
+	Change *C     `json:"change,omitzero"`
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
-type envelope struct {
+type envelope[T any] struct {
 	SpecVersion string      `json:"specversion"`
 	ID          string      `json:"id"`
 	Source      string      `json:"source"`
 	Type        events.Type `json:"type"`
-	Data        Record      `json:"data"`
+	Data        T           `json:"data"`
 }
 
 // New starts the metadata of a record.
@@ -50,22 +55,18 @@ func Encode[C any](meta *Meta, change *C, sealed []byte) ([]byte, error) {
 	if len(sealed) > 0 {
 		meta.ContentDigest = ContentDigest(sealed)
 	}
-	r := Record{Sealed: sealed}
-	var err error
-	if r.Leaf, err = json.Marshal(meta, json.Deterministic(true)); err != nil {
+	message, err := json.Marshal(&envelope[whole[C]]{
+		SpecVersion: "1.0", ID: meta.ID, Source: "interlock", Type: "interlock.record.v1", Data: whole[C]{meta, change, sealed},
+	}, json.Deterministic(true))
+	if err != nil {
 		return nil, fmt.Errorf("encode record: %w", err)
 	}
-	if change != nil {
-		if r.Change, err = json.Marshal(change); err != nil {
-			return nil, fmt.Errorf("encode record: %w", err)
-		}
-	}
-	return json.Marshal(envelope{SpecVersion: "1.0", ID: meta.ID, Source: "interlock", Type: "interlock.record.v1", Data: r})
+	return message, nil
 }
 
 // Decode reads a message written by [Encode].
 func Decode(message []byte) (Record, error) {
-	var e envelope
+	var e envelope[Record]
 	// Encode writes no name twice, and looking for that costs half the time.
 	if err := json.Unmarshal(message, &e, jsontext.AllowDuplicateNames(true)); err != nil {
 		return Record{}, fmt.Errorf("decode record: %w", err)

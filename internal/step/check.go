@@ -1,6 +1,7 @@
 package step
 
 import (
+	"crypto/sha256"
 	"maps"
 	"net/http"
 	"sync"
@@ -32,9 +33,10 @@ var dataSchemas = sync.OnceValue(func() map[events.Type]*shape.Schema {
 
 // Checked is an event whose data fits its schema. No other reaches a judge.
 type Checked struct {
-	Envelope  events.Envelope[jsontext.Value]
-	Edge      Edge
-	canonical string
+	Envelope events.Envelope[jsontext.Value]
+	Edge     Edge
+	// sum is the hash of the data in canonical form.
+	sum [sha256.Size]byte
 }
 
 // Check takes an event of a known type, and its data as [jsonv.Decode] gives it.
@@ -47,7 +49,7 @@ func Check(e events.Envelope[jsontext.Value], data any) (Checked, error) {
 	if faults := dataSchemas()[e.Type].Check(data); len(faults) > 0 {
 		return Checked{}, api.Errorf(http.StatusBadRequest, "%s", faults[0].About("data"))
 	}
-	return Checked{Envelope: e, canonical: jsonv.Canonical(data)}, nil
+	return Checked{Envelope: e, sum: sha256.Sum256(jsonv.AppendCanonical(make([]byte, 0, len(e.Data)), data))}, nil
 }
 
 // dropNulls reads a field that is null as one that was left out, which is how
@@ -86,5 +88,5 @@ func TooLarge() error {
 
 // For makes it a tenant's event. root is the instance's key.
 func (c Checked) For(tenant string, root vault.Key, now time.Time) *Event {
-	return &Event{Envelope: c.Envelope, Tenant: tenant, Digest: root.Digest("data", c.canonical), Received: now, Edge: c.Edge}
+	return &Event{Envelope: c.Envelope, Tenant: tenant, Digest: root.Digest("data", string(c.sum[:])), Received: now, Edge: c.Edge}
 }

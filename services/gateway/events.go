@@ -149,6 +149,9 @@ func envelopeOf(e *event.Event, attributes map[string]any) events.Envelope[jsont
 		return value
 	}
 	count := func(name string) int32 {
+		if attributes[name] == nil {
+			return 0
+		}
 		n, _ := types.ToInteger(e.Extensions()[name]) // the schema lets only a count or nothing pass
 		return n
 	}
