@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/interlock-guard/interlock/internal/jsonv"
 )
 
 // Lines reads JSON Lines and writes a [Result] for each line that is not blank. A
@@ -63,13 +65,28 @@ func (s Scanner) line(ctx context.Context, line []byte) (Result, error) {
 	}
 	// Half of a surrogate pair is read as U+FFFD. The parser's own error could quote the line.
 	if json.Unmarshal(line, &in, jsontext.AllowInvalidUTF8(true)) != nil || in.Text == nil {
-		return Result{}, errors.New(`want one JSON object a line, such as {"text": "...", "channel": "user"}, with no key twice`)
+		return Result{}, fmt.Errorf(`the line %s; want one JSON object a line, such as {"text": "...", "channel": "user"}`, faultOf(line))
 	}
 	channel, ok := channels[cmp.Or(in.Channel, s.Channel)]
 	if !ok {
 		return Result{}, errors.New(`channel must be "user" or "content"`)
 	}
 	return s.text(ctx, *in.Text, channel), nil
+}
+
+// faultOf says what is wrong with a line that could not be read.
+func faultOf(line []byte) string {
+	value, err := jsonv.Decode(line)
+	object, isObject := value.(map[string]any)
+	switch _, hasText := object["text"].(string); {
+	case err != nil:
+		return err.Error()
+	case !isObject:
+		return "is no object"
+	case !hasText:
+		return `has no string under "text"`
+	}
+	return `has no string under "channel"`
 }
 
 // flushing writes out the results so far before it waits for input, so that a

@@ -40,9 +40,10 @@ func TestLinesAsPeopleSaveThem(t *testing.T) {
 
 func TestABadLineKeepsItsPlace(t *testing.T) {
 	for bad, cause := range map[string]string{
-		`{"text": "plum`:                      "one JSON object a line",
-		`{"txt": "plum"}`:                     "one JSON object a line",
-		`{"text": "plum", "text": "b"}`:       "no key twice",
+		`{"text": "plum`:                      "ends too early",
+		`[{"text": "plum"}]`:                  "is no object",
+		`{"txt": "plum"}`:                     "has no string under",
+		`{"text": "plum", "text": "b"}`:       "duplicate key",
 		`{"text": "plum", "channel": "tool"}`: "channel must be",
 		"{\"text\": \"plum\xe9\"}":            "not UTF-8",
 	} {

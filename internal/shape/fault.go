@@ -75,6 +75,11 @@ func (s *Schema) fault(e *jsonschema.ValidationError) Fault {
 	return f
 }
 
+var formatWords = map[string]string{
+	"length-of-time": "length of time, such as 30s, 24h or 7d",
+	"date-time":      "date-time, such as 2027-01-31T09:00:00Z or 2027-01-31T17:00:00+08:00",
+}
+
 func problem(k jsonschema.ErrorKind) string {
 	switch k := k.(type) {
 	case *kind.Required:
@@ -104,7 +109,7 @@ func problem(k jsonschema.ErrorKind) string {
 	case *kind.Pattern:
 		return "must match " + k.Want
 	case *kind.Format:
-		return "must be a valid " + strings.Replace(k.Want, "length-of-time", "length of time, such as 30s, 24h or 7d", 1)
+		return "must be a valid " + cmp.Or(formatWords[k.Want], k.Want)
 	case *kind.FalseSchema, *kind.Not:
 		return "is not allowed here"
 	}

@@ -46,23 +46,16 @@ func Parse(name string, source []byte) (*Document, error) {
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s:1: the file is empty", name)
 	} else if err != nil {
-		return nil, d.syntax(err)
+		return nil, d.syntax(err, source)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return nil, d.syntax(err)
+		return nil, d.syntax(err, source)
 	} else if err == nil && second.Content[0].ShortTag() != "!!null" {
 		return nil, fmt.Errorf("%s:%d: a second document begins here; remove the --- line", name, second.Line)
 	}
 	d.root = first.Content[0]
 	d.Value = d.convert(d.root, 0)
 	return d, d.Err()
-}
-
-func (d *Document) syntax(err error) error {
-	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		return fmt.Errorf("%s:%d: not valid YAML: %s", d.name, max(load.Mark.Line, 1), load.Message)
-	}
-	return fmt.Errorf("%s: not valid YAML: %w", d.name, err)
 }
 
 func (d *Document) convert(n *yaml.Node, depth int) any {
