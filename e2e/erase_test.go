@@ -169,7 +169,7 @@ func TestA15ATokenRestsNowhere(t *testing.T) {
 	s := tn.session("li")
 	steps := []events.Data{
 		events.Message{Text: "Refund A-1001. My token is " + token, Facts: []string{token}},
-		events.Context{Items: []events.Item{{ID: token, Kind: "document", Version: token, Text: "It says " + token}}},
+		events.Context{Items: []events.Item{{ID: token, Kind: "document", Version: events.Version(token), Text: "It says " + token}}},
 		toolCall("read", "read_ticket", `{"auth": "`+token+`", "`+token+`": 1}`),
 		events.ToolResult{ActionID: "read", Status: events.Succeeded, Result: []byte(`{"note": "` + token + `"}`)},
 		toolCall(token, "pay", `{}`),

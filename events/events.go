@@ -81,13 +81,24 @@ type Item struct {
 	Sensitivity string    `json:"sensitivity,omitempty"`
 	Status      string    `json:"status,omitempty"`
 	EffectiveAt time.Time `json:"effective_at,omitzero"`
-	Version     string    `json:"version,omitempty"`
+	Version     Version   `json:"version,omitempty"`
 	Use         string    `json:"use,omitempty"`
 
 	// Source and Trust label an admitted item in a verdict. What a caller
 	// sends in them is ignored.
 	Source string `json:"source,omitempty"`
 	Trust  string `json:"trust,omitempty"`
+}
+
+// Version is an item's. Stores often count them, so a number is read as its digits.
+type Version string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Version) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(v))
+	}
+	return json.Unmarshal(data, (*json.Number)(v))
 }
 
 // Plan is what the model means to do: structured steps, or ReAct text.

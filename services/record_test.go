@@ -106,3 +106,20 @@ func TestParentsOldBreakerDoesNotLiftASubAgents(t *testing.T) {
 	expect(child, events.Message{Text: "Go on."}, true)
 	expect(child, events.ToolCall{ActionID: "d", Tool: "ping"}, false)
 }
+
+// counted is a context as a store that counts its versions sends it.
+type counted struct {
+	Items []map[string]any `json:"items"`
+}
+
+func (counted) EventType() events.Type { return events.TypeContext }
+
+func TestAnItemsVersionMayBeANumber(t *testing.T) {
+	send := sender(t, "")
+	for version, want := range map[any]string{3: "3", "v3": "v3", nil: ""} {
+		o := send(counted{[]map[string]any{{"id": "d", "kind": "document", "text": "t", "version": version}}})
+		if !o.Verdict.Allowed() || o.Meta.Sources[0].Version != want {
+			t.Errorf("%v gives %s, with %+v on record", version, o.Verdict.Decision, o.Meta.Sources)
+		}
+	}
+}

@@ -20,7 +20,7 @@ func judgeContext(s *step.Step) error {
 	s.Verdict.Items = []events.Item{}
 	for i, item := range context.Items {
 		source := record.Source{
-			ID: screen.ID(s, item.ID), Kind: screen.ID(s, item.Kind), Version: screen.ID(s, item.Version),
+			ID: screen.ID(s, item.ID), Kind: screen.ID(s, item.Kind), Version: screen.ID(s, string(item.Version)),
 			Digest: s.Key.Digest("item", item.Text), Dropped: excludes(filter, item),
 		}
 		if i < len(s.FirstSources) {
