@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 type inventoryCmd struct{ remote }
@@ -61,7 +61,7 @@ func (c pinCmd) Run(ctx context.Context, cfg config.Config) error {
 		fmt.Println("Nothing is withheld.")
 	}
 	for _, a := range list.Assets {
-		fmt.Println(action.Visible(fmt.Sprintf("The %s %s of %s is %s.", a.Kind, a.Name, a.Tenant, a.State)))
+		fmt.Println(visible.Text(fmt.Sprintf("The %s %s of %s is %s.", a.Kind, a.Name, a.Tenant, a.State)))
 		printChange(a.Before, a.Detail)
 		fmt.Printf("To accept it: interlock pin %s\n\n", shortDigest(a.Digest))
 	}
@@ -73,7 +73,7 @@ func printChange(before, now string) {
 	was, is := detailLines(before), detailLines(now)
 	for _, line := range was {
 		if !slices.Contains(is, line) {
-			fmt.Println("-", action.Visible(line))
+			fmt.Println("-", visible.Text(line))
 		}
 	}
 	for _, line := range is {
@@ -81,7 +81,7 @@ func printChange(before, now string) {
 		if slices.Contains(was, line) {
 			mark = " "
 		}
-		fmt.Println(mark, action.Visible(line))
+		fmt.Println(mark, visible.Text(line))
 	}
 }
 

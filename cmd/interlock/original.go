@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 type originalCmd struct {
@@ -17,6 +17,6 @@ type originalCmd struct {
 
 func (c originalCmd) Run(ctx context.Context, cfg config.Config) error {
 	return call(ctx, cfg, c.remote, api.ReadOriginal, api.OriginalRequest{Record: c.Record, Purpose: c.Purpose}, func(o api.Original) {
-		fmt.Println(action.Visible(string(o.Data)))
+		fmt.Println(visible.Text(string(o.Data)))
 	})
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/proof"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 type proveCmd struct {
@@ -49,6 +49,6 @@ func (c proveCmd) Run(ctx context.Context, cfg config.Config) error {
 			Record jsontext.Value `json:"record"`
 		}{p.Seq, p.Leaf})
 	}
-	fmt.Printf("Proved: this is seq %d of tenant %q, signed at %s.\n%s\n", p.Seq, p.Checkpoint.Tenant, when(p.Checkpoint.Time), action.Visible(string(p.Leaf)))
+	fmt.Printf("Proved: this is seq %d of tenant %q, signed at %s.\n%s\n", p.Seq, p.Checkpoint.Tenant, when(p.Checkpoint.Time), visible.Text(string(p.Leaf)))
 	return nil
 }

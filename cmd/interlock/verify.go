@@ -8,12 +8,12 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/lake"
 	"github.com/interlock-guard/interlock/internal/proof"
 	"github.com/interlock-guard/interlock/internal/verify"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 type verifyCmd struct {
@@ -89,7 +89,7 @@ func (c verifyCmd) direct(ctx context.Context, cfg config.Config, anchors []proo
 
 func (c verifyCmd) print(report api.Verification) {
 	for _, fault := range report.Faults {
-		fmt.Println("TAMPERED:", action.Visible(fault.String()))
+		fmt.Println("TAMPERED:", visible.Text(fault.String()))
 	}
 	if !report.Intact {
 		return

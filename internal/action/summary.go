@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/interlock-guard/interlock/internal/jsonv"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 // A summary shows this many arguments, and this many characters of each.
@@ -49,27 +48,7 @@ func isPlain(name string) bool {
 func clip(text string) string {
 	runes := []rune(text)
 	if len(runes) <= summaryValue {
-		return Visible(text)
+		return visible.Text(text)
 	}
-	return fmt.Sprintf("%s… (%d more characters)", Visible(string(runes[:summaryValue])), len(runes)-summaryValue)
-}
-
-// Visible spells out the characters that a person would not see, or that would
-// move the cursor or turn the direction of the text.
-func Visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if !Unseen(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
-}
-
-// Unseen reports whether [Visible] spells a character out. Some that count as
-// printable leave no ink either: fillers, variation selectors and blank braille.
-func Unseen(r rune) bool {
-	return !strconv.IsPrint(r) || r == '\u2800' || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return fmt.Sprintf("%s… (%d more characters)", visible.Text(string(runes[:summaryValue])), len(runes)-summaryValue)
 }

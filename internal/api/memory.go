@@ -57,25 +57,9 @@ type Correction struct {
 	TTL duration.Duration `json:"ttl"`
 }
 
-// Erasure asks for a user's content to be destroyed.
-type Erasure struct {
-	User   string `json:"user"`
-	Reason string `json:"reason"`
-}
-
-// Erased is the answer to an [Erasure].
-type Erased struct {
-	UserRef string `json:"user_ref"`
-	// Found is false if the tenant held nothing of the user, so that a typo shows.
-	Found bool `json:"found"`
-	// Keys are the ids of the API keys that are bound to the user. They keep the user's id.
-	Keys []string `json:"keys"`
-	Confirmation
-}
-
 var memoryKeepers = []Role{Platform, Responder}
 
-// The routes for what is kept of a user.
+// The routes for memories.
 var (
 	ListMemories = route[ByUser, Memories](Spec{
 		Pattern: "GET /v1/users/{user}/memories", Summary: "List a user's memories", Service: "history", Roles: memoryKeepers,
@@ -86,5 +70,4 @@ var (
 	DeleteMemory = route[ByMemory, ByID](Spec{
 		Pattern: "DELETE /v1/users/{user}/memories/{id}", Summary: "Delete a memory", Service: "history", Roles: memoryKeepers,
 	})
-	Erase = route[Erasure, Erased](Spec{Pattern: "POST /v1/erasures", Summary: "Make a user's content unrecoverable", Service: "control"})
 )

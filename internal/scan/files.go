@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/inject"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 // report prints for people.
@@ -127,7 +127,7 @@ func describe(f events.Finding, text string, all []events.Finding) string {
 // note prints a line and counts it. Names and excerpts are an outsider's, and reach the terminal only as text.
 func (r *report) note(count *int, where, what string) {
 	*count++
-	fmt.Fprintln(r.out, action.Visible(name(where)+": "+what))
+	fmt.Fprintln(r.out, visible.Text(name(where)+": "+what))
 }
 
 // position is a place in a text; columns count characters.

@@ -29,3 +29,10 @@ var overviewPage = page[overview]{"", "overview", "Overview", func(v *visit) (o 
 	err = asking.Wait()
 	return o, err
 }}
+
+func home(v *visit) error {
+	if !v.Opens("") && v.Opens("approvals") {
+		return v.redirect(v.Link("approvals"))
+	}
+	return overviewPage.show(v)
+}

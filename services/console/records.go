@@ -2,12 +2,8 @@ package console
 
 import (
 	"cmp"
-	"io"
-	"net/http"
 	"slices"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/interlock-guard/interlock/dashboards"
@@ -90,73 +86,6 @@ func (s search) Decisions() (choices []choice) {
 		})
 	}
 	return choices
-}
-
-// export hands on the audit service's own, which keeps text from becoming a formula.
-func export(v *visit) error {
-	s, err := v.scope("records", "24h", recordFields)
-	if err != nil {
-		return err
-	}
-	params := s.params()
-	params.Set("format", v.query.Get("format"))
-	name := cmp.Or(map[string]string{"csv": "records.csv", "ocsf": "records.ocsf.jsonl"}[params.Get("format")], "records.jsonl")
-	return v.relay(v.r.Context(), api.Export.Spec, params, download{v.w, name})
-}
-
-// download has a browser save an answer, unless that is a problem.
-type download struct {
-	http.ResponseWriter
-	name string
-}
-
-func (d download) WriteHeader(status int) {
-	if status == http.StatusOK {
-		d.Header().Set("Content-Disposition", "attachment; filename="+d.name)
-	}
-	d.ResponseWriter.WriteHeader(status)
-}
-
-func proof(v *visit) error {
-	answer, err := ask(v, api.Prove, api.ProveRequest{ID: v.query.Get("id")})
-	if err != nil {
-		return err
-	}
-	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	download{v.w, "record.tlog-proof"}.WriteHeader(http.StatusOK)
-	_, _ = io.WriteString(v.w, answer.Proof) // the browser has gone
-	return nil
-}
-
-type detail struct {
-	Step    step
-	Leaf    string
-	Reviews []row
-}
-
-var recordPage = page[detail]{"record", "record", "Record", func(v *visit) (d detail, err error) {
-	found, err := ask(v, api.Search, api.SearchRequest{RecordFilter: api.RecordFilter{ID: []string{v.query.Get("id")}}, Limit: 1})
-	if err != nil {
-		return d, err
-	}
-	if len(found.Records) == 0 {
-		return d, api.Errorf(http.StatusNotFound, "the lake has no such record; a new one takes up to 2 seconds")
-	}
-	d.Step = stepsOf(v, found.Records)[0]
-	leaf, err := json.Marshal(d.Step.Meta, json.Deterministic(true))
-	if d.Leaf = indent(leaf); err != nil || d.Step.Decision == "" {
-		return d, err
-	}
-	found, err = ask(d.Step.V, api.Search, api.SearchRequest{Limit: 1000, RecordFilter: api.RecordFilter{
-		From: d.Step.Time.Add(-time.Minute), Session: []string{d.Step.SessionID}, Type: []string{string(record.TypeReview)},
-	}})
-	d.Reviews = v.rows(slices.DeleteFunc(found.Records, func(r api.Record) bool { return r.Target != d.Step.ID }))
-	return d, err
-}}
-
-func review(v *visit) (notice, error) {
-	_, err := ask(v, api.ReviewVerdict, api.Review{ID: v.query.Get("id"), Mark: api.Mark(v.Form("mark")), Note: v.Form("note")})
-	return notice{Text: "Marked: " + label(v.Form("mark")) + "."}, err
 }
 
 // Refused reports whether the step was denied or held.

@@ -16,8 +16,8 @@ import (
 	"sync"
 
 	"github.com/interlock-guard/interlock/events"
-	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/visible"
 )
 
 //go:embed templates
@@ -113,7 +113,7 @@ func exposeUnseen(html string) []byte {
 		case r == '<' || r == '>':
 			inTag = r == '<'
 		case inTag || r >= ' ' && r <= '~' || r == '\n' || r == '\t':
-		case action.Unseen(r):
+		case visible.Unseen(r):
 			out = fmt.Appendf(append(out, html[copied:i]...), `<mark class="unseen" title="A character that cannot be seen">U+%04X</mark>`, r)
 			copied = i + len(string(r))
 		}
