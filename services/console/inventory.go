@@ -2,9 +2,13 @@ package console
 
 import "github.com/interlock-guard/interlock/internal/api"
 
+const maxAssets = 1000
+
 type inventory struct {
 	// Withheld wait to be pinned, and are not among the Others.
 	Withheld, Others []api.Asset
+	// Hidden counts those that did not fit the page.
+	Hidden int
 	// Pins means that the person may accept what is withheld.
 	Pins bool
 }
@@ -13,10 +17,13 @@ var inventoryPage = page[inventory]{"inventory", "inventory", "Inventory", func(
 	list, err := ask(v, api.Inventory, api.None{})
 	in := inventory{Pins: v.may(api.PinAssets.Spec)}
 	for _, a := range list.Assets {
-		if a.Withheld() {
+		switch {
+		case a.Withheld() && len(in.Withheld) < maxCards:
 			in.Withheld = append(in.Withheld, a)
-		} else {
+		case !a.Withheld() && len(in.Others) < maxAssets:
 			in.Others = append(in.Others, a)
+		default:
+			in.Hidden++
 		}
 	}
 	return in, err
