@@ -33,6 +33,8 @@ type Bus struct {
 
 	mu     sync.Mutex
 	others []*Bus
+	// failingSince belongs to [Bus.Watch].
+	failingSince time.Time
 }
 
 // Connect opens a connection that comes back by itself when it is lost.
@@ -58,7 +60,7 @@ func Connect(url string, options ...nats.Option) (*Bus, error) {
 }
 
 // Another opens a further connection, for traffic that the rest must not wait
-// behind. It moves and closes with this one.
+// behind. It is watched and closed with this one.
 func (b *Bus) Another() (*Bus, error) {
 	other, err := over(b.Conn.Opts.Connect())
 	if err == nil {
@@ -69,23 +71,11 @@ func (b *Bus) Another() (*Bus, error) {
 	return other, err
 }
 
-func (b *Bus) each(do func(*nats.Conn)) {
+// all returns this connection and the further ones.
+func (b *Bus) all() []*Bus {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, other := range b.others {
-		other.each(do)
-	}
-	do(b.Conn)
-}
-
-// Move leaves the server for another, if there is one. A server that is cut off
-// from its peers still answers its clients' pings, so they would stay for good.
-func (b *Bus) Move() {
-	b.each(func(conn *nats.Conn) {
-		if len(conn.Servers()) > 1 {
-			_ = conn.ForceReconnect() // it fails only once the connection is closed
-		}
-	})
+	return append([]*Bus{b}, b.others...)
 }
 
 func over(conn *nats.Conn, err error) (*Bus, error) {
@@ -101,7 +91,11 @@ func over(conn *nats.Conn, err error) (*Bus, error) {
 }
 
 // Close sends what is buffered and closes the connection.
-func (b *Bus) Close() { b.each((*nats.Conn).Close) }
+func (b *Bus) Close() {
+	for _, each := range b.all() {
+		each.Conn.Close()
+	}
+}
 
 // Expecting makes a message that is stored only if its subject's last sequence
 // is last; 0 stands for an empty subject.

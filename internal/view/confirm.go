@@ -48,12 +48,11 @@ type confirmRequest struct {
 	Mark   kill.Mark `json:"mark"`
 }
 
-func (v *View) heartbeat(ctx context.Context) error { return v.announce(ctx, v.replica) }
-
-func (v *View) announce(ctx context.Context, r replica) error {
+// announce is a heartbeat.
+func (r replica) announce(ctx context.Context, b *bus.Bus) error {
 	data, err := json.Marshal(r)
 	if err == nil {
-		_, err = v.bus.Append(ctx, &nats.Msg{Subject: "replicas." + r.ID, Data: data})
+		_, err = b.Append(ctx, &nats.Msg{Subject: "replicas." + r.ID, Data: data})
 	}
 	return err
 }
@@ -63,7 +62,7 @@ func (v *View) announce(ctx context.Context, r replica) error {
 func (v *View) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if err := errors.Join(v.announce(ctx, replica{ID: v.replica.ID}), v.asked.Unsubscribe()); err != nil {
+	if err := errors.Join(replica{ID: v.replica.ID}.announce(ctx, v.bus), v.asked.Unsubscribe()); err != nil {
 		slog.Debug("could not leave the roster", "error", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,8 +26,6 @@ const (
 	renewEvery = 500 * time.Millisecond
 	// renewWait is how long a step waits for a lease that has run out.
 	renewWait = 5 * time.Second
-	// moveAfter is how long a process bears with its NATS server: about an election.
-	moveAfter = 8 * time.Second
 )
 
 // ErrStale means that the process has lost touch with CONTROL.
@@ -81,7 +80,10 @@ func (v *View) Guard(keys *vault.Vault) {
 // Run renews the lease until ctx ends, and then gives it up.
 func (v *View) Run(ctx context.Context) {
 	defer v.leave()
-	healthy, heard := true, time.Now()
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { v.bus.Watch(ctx, v.replica.announce) })
+	healthy := true
 	for tick := time.Tick(renewEvery); ; {
 		select {
 		case <-ctx.Done():
@@ -92,12 +94,7 @@ func (v *View) Run(ctx context.Context) {
 		if err != nil && healthy && ctx.Err() == nil {
 			slog.Warn("lost touch with CONTROL; refusing until it is back", "error", err)
 		}
-		if healthy = err == nil; healthy {
-			heard = time.Now()
-		} else if time.Since(heard) > moveAfter {
-			v.bus.Move()
-			heard = time.Now()
-		}
+		healthy = err == nil
 	}
 }
 
@@ -143,7 +140,7 @@ func (v *View) extend(ctx context.Context, l *leased) error {
 	// The heartbeat comes first. Whoever writes an act and then reads the roster
 	// finds every replica whose lease could have missed that act.
 	start := time.Now()
-	if err := v.heartbeat(ctx); err != nil {
+	if err := v.replica.announce(ctx, v.bus); err != nil {
 		return err
 	}
 	if err := v.catchUp(ctx, l, math.MaxUint64); err != nil {

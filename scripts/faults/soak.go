@@ -32,8 +32,8 @@ var gauges = []struct {
 	name, metric       string
 	unit, share, slack float64
 }{
-	// The collector's goal is twice the live heap, and has no saw teeth.
-	{"live heap MB", "go_memstats_next_gc_bytes", 2 << 20, 0.10, 0},
+	// The collector's goal follows the live heap, and has no saw teeth.
+	{"heap goal MB", "go_memstats_next_gc_bytes", 1 << 20, 0.05, 0},
 	{"resident MB", "process_resident_memory_bytes", 1 << 20, 0.15, 0},
 	{"goroutines", "go_goroutines", 1, 0, 25},
 	{"open files", "process_open_fds", 1, 0, 25},
