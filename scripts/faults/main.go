@@ -75,18 +75,23 @@ func run(o options) error {
 	return os.RemoveAll(dir)
 }
 
-// patience is how long anything may take to come about. It is far more than it
-// needs, so that a slow machine fails no run.
-const patience = 3 * time.Minute
+// patience is how long anything may take to come about. The slowest is a deposed
+// leader's copy of a stream in memory, which may wait minutes for a snapshot.
+const patience = 6 * time.Minute
 
 // eventually tries until there is no error.
 func eventually(ctx context.Context, what string, try func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
+	for slow := time.Tick(30 * time.Second); ; {
 		err := try(ctx)
 		if err == nil {
 			return nil
+		}
+		select {
+		case <-slow:
+			log.Printf("still waiting, as %s: %v", what, err)
+		default:
 		}
 		if !sleep(ctx, 100*time.Millisecond) {
 			return fmt.Errorf("%s: %w", what, errors.Join(err, context.Cause(ctx)))

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"os"
@@ -112,8 +114,9 @@ func get(ctx context.Context, url string) (*http.Response, error) {
 	}
 	response, err := web.Do(request)
 	if err == nil && response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("%s answers %s", url, response.Status)
+		defer response.Body.Close()
+		cause, _ := io.ReadAll(response.Body) // the status says enough
+		return nil, fmt.Errorf("%s answers %s: %s", url, response.Status, bytes.TrimSpace(cause))
 	}
 	return response, err
 }
