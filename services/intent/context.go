@@ -8,6 +8,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/screen"
+	"github.com/interlock-guard/interlock/internal/session"
 	"github.com/interlock-guard/interlock/internal/step"
 )
 
@@ -18,6 +19,7 @@ func judgeContext(s *step.Step) error {
 	}
 	filter := filterFor(s.Policy, s.Event.Tenant, s.Roles, s.Now)
 	s.Verdict.Items = []events.Item{}
+	var all session.Sources
 	for i, item := range context.Items {
 		source := record.Source{
 			ID: screen.ID(s, item.ID), Kind: screen.ID(s, item.Kind), Version: screen.ID(s, string(item.Version)),
@@ -39,12 +41,13 @@ func judgeContext(s *step.Step) error {
 		}
 		// Observe mode hands every item back, so the model reads the dropped too.
 		if s.Proceeds() && (source.Dropped == "" || s.Policy.Observes() && gone != events.CodeQuarantined) {
-			s.Change.Sources.Add(read, s.Session.Sources)
+			all.Known, all.More = append(all.Known, read.Known...), all.More || read.More
 			s.Change.Tainted, s.Change.Read = true, s.Change.Read.Max(policy.Sensitivity(item.Sensitivity))
 			s.Learn(s.Tracker().Untrusted(source.Label(), item.Text))
 		}
 		s.Meta.Sources = append(s.Meta.Sources, source)
 	}
+	s.Change.Sources.Add(all, s.Session.Sources)
 	return nil
 }
 
