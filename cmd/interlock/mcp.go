@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/term"
 
 	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/mcpdial"
@@ -104,9 +107,21 @@ func (c mcpCmd) Run(ctx context.Context, cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	_ = guard.Server.Run(serving, &mcp.StdioTransport{}) // it ends when the client has gone
+	_ = guard.Server.Run(serving, clientOnStdio()) // it ends when the client has gone
 	if ctx.Err() != nil {
 		return nil // a signal is no failure
 	}
 	return context.Cause(serving)
+}
+
+// clientOnStdio also puts the process on one thread. A call passes through a dozen
+// goroutines in turn, and waking a thread for each costs more than their work.
+func clientOnStdio() mcp.Transport {
+	// A read that blocked would keep that thread. A terminal is the shell's too, and stays as it is.
+	if term.IsTerminal(syscall.Stdin) || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return &mcp.StdioTransport{}
+	}
+	runtime.GOMAXPROCS(1)
+	// Both are opened anew, since they may be one socket.
+	return &mcp.IOTransport{Reader: os.NewFile(uintptr(syscall.Stdin), "stdin"), Writer: os.NewFile(uintptr(syscall.Stdout), "stdout")}
 }

@@ -64,11 +64,14 @@ func (r Stream[Req]) Open(ctx context.Context, c Client, req Req) (io.ReadCloser
 
 // request spreads the fields of a request over path, query and body.
 func (s Spec) request(ctx context.Context, c Client, encoded []byte) (*http.Request, error) {
+	method, path, _ := strings.Cut(s.Pattern, " ")
 	var fields map[string]jsontext.Value
-	if err := json.Unmarshal(encoded, &fields); err != nil {
+	var body bytes.Buffer
+	if method == http.MethodPost && !strings.Contains(path, "{") {
+		body.Write(encoded) // all of it goes there, and it may be long
+	} else if err := json.Unmarshal(encoded, &fields); err != nil {
 		return nil, err
 	}
-	method, path, _ := strings.Cut(s.Pattern, " ")
 	query := url.Values{}
 	for name, value := range fields {
 		if slot := "{" + name + "}"; strings.Contains(path, slot) {
@@ -83,7 +86,6 @@ func (s Spec) request(ctx context.Context, c Client, encoded []byte) (*http.Requ
 	if c.Tenant != "" {
 		query.Set("tenant", c.Tenant)
 	}
-	var body bytes.Buffer
 	if len(fields) > 0 {
 		if err := json.MarshalWrite(&body, fields); err != nil {
 			return nil, err

@@ -29,11 +29,11 @@ func (o object) has(name string) bool { return o[name] != nil && o[name].Kind() 
 
 // text is empty for a field that is no string.
 func (o object) text(name string) string {
-	var text string
-	if o[name].Kind() == '"' {
-		_ = json.Unmarshal(o[name], &text, lenient)
+	if o[name].Kind() != '"' {
+		return ""
 	}
-	return text
+	text, _ := jsontext.AppendUnquote(nil, o[name]) // a broken character becomes U+FFFD
+	return string(text)
 }
 
 // get reads a field if it is there, and reports whether it is missing or fits.

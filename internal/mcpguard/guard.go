@@ -87,6 +87,10 @@ func (g *Guard) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		result, err := next(ctx, method, request)
 		switch r := result.(type) {
+		case *mcp.CallToolResult:
+			if err == nil && !r.NeedsInput() {
+				return flatten(r, request.(*mcp.CallToolRequest).ProtocolVersion()), nil
+			}
 		case *mcp.InitializeResult:
 			r.Instructions = g.instructions(ctx)
 		case *mcp.DiscoverResult:

@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -45,7 +47,7 @@ func (*pipe) SessionID() string { return "" }
 
 func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
-		message, err := jsonrpc.DecodeMessage(jsonv.TrimBOM(p.lines.Bytes()))
+		message, err := decodeMessage(jsonv.TrimBOM(p.lines.Bytes()))
 		if err != nil {
 			continue
 		}
@@ -57,6 +59,19 @@ func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
 		return message, nil
 	}
 	return nil, cmp.Or(p.lines.Err(), io.EOF)
+}
+
+// decodeMessage reads a result, which may be long, in one pass.
+func decodeMessage(line []byte) (jsonrpc.Message, error) {
+	var answer struct {
+		ID     float64        `json:"id"`
+		Result jsontext.Value `json:"result"`
+	}
+	if json.Unmarshal(line, &answer, lenient) != nil || answer.Result.Kind() != '{' {
+		return jsonrpc.DecodeMessage(line)
+	}
+	id, err := jsonrpc.MakeID(answer.ID)
+	return &jsonrpc.Response{ID: id, Result: []byte(answer.Result)}, err
 }
 
 func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {

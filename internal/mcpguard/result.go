@@ -146,3 +146,33 @@ func (p *parts) rebuild(screened []byte) (*mcp.CallToolResult, error) {
 	}
 	return p.result, nil
 }
+
+// flatResult is a complete result as it is sent. The SDK's own types encode
+// themselves, and it scans what they give once more at each level.
+type flatResult struct {
+	mcp.ResultBase
+	Content    []any  `json:"content"`
+	Structured any    `json:"structuredContent,omitempty"`
+	IsError    bool   `json:"isError,omitempty"`
+	Type       string `json:"resultType,omitempty"`
+}
+
+type flatText struct {
+	Type        string           `json:"type"`
+	Text        string           `json:"text"`
+	Annotations *mcp.Annotations `json:"annotations,omitempty"`
+}
+
+func flatten(r *mcp.CallToolResult, revision string) *flatResult {
+	flat := &flatResult{ResultBase: mcp.ResultBase{Meta: r.Meta}, Content: make([]any, len(r.Content)), Structured: r.StructuredContent, IsError: r.IsError}
+	for i, block := range r.Content {
+		flat.Content[i] = block
+		if text, ok := block.(*mcp.TextContent); ok {
+			flat.Content[i] = flatText{"text", text.Text, text.Annotations}
+		}
+	}
+	if revision >= CurrentRevision {
+		flat.Type = "complete"
+	}
+	return flat
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -41,6 +42,7 @@ func relay[Req, Resp any](m *mcpEdge, route api.Route[mcpguard.Relayed[Req], Res
 			return err
 		}
 		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Length", strconv.Itoa(len(answer)))
 		_, _ = w.Write(answer) // the caller has gone
 		return nil
 	}))
