@@ -1,6 +1,7 @@
 package lake_test
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/url"
@@ -66,6 +67,37 @@ func TestWritersOfOneBatchStoreItOnce(t *testing.T) {
 	write(5, true)
 	if got := laketest.Query(t, l, "SELECT count(), (SELECT sum(records) FROM interlock.rollup WHERE grain = 'minute') FROM interlock.audit"); got != "5\t5" {
 		t.Errorf("rows and rollup = %q", got)
+	}
+}
+
+func TestAWriteThatBreaksOffStoresNoRow(t *testing.T) {
+	l, _ := laketest.New(t)
+	batch := lake.Batch{Number: 1}
+	for seq := range int64(1000) {
+		batch.Rows = append(batch.Rows, lake.Row{Tenant: "acme", Seq: seq, Leaf: []byte("{}"), Content: make([]byte, 4000)})
+	}
+	pauses := 0
+	batch.Pause = func() { pauses++ }
+	if err := l.Write(t.Context(), batch); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	left := pauses * 2 / 3 // in the middle of the content
+	batch.Number, batch.Pause = 2, func() {
+		if left--; left == 0 {
+			cancel()
+		}
+	}
+	if err := l.Write(ctx, batch); err == nil {
+		t.Error("a write that was cancelled succeeded")
+	}
+	cancel()
+	batch.Again, batch.Pause = true, nil
+	if err := l.Write(t.Context(), batch); err != nil {
+		t.Fatal(err)
+	}
+	if got := laketest.Query(t, l, "SELECT count(), sum(length(content)) FROM interlock.audit WHERE batch = 2"); got != "1000\t4000000" {
+		t.Errorf("rows and bytes = %q", got)
 	}
 }
 

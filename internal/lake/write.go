@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 
 	"github.com/interlock-guard/interlock/internal/proof"
 )
@@ -28,98 +27,88 @@ type Batch struct {
 
 	Rows        []Row
 	Checkpoints []proof.Checkpoint
+
+	// Pause, if set, is called between small pieces of the work, and may wait.
+	Pause func()
 }
 
 // Write stores a batch exactly once, however often it is called and wherever an
 // earlier call broke off.
 func (l *Lake) Write(ctx context.Context, b Batch) error {
 	if len(b.Rows) > 0 {
-		// The rollup is a step of its own, and not a materialized view, because a
-		// view's write is not atomic with its table's and cannot be redone alone.
-		if err := l.once(ctx, b, "interlock.audit WHERE batch = {batch:UInt64}", l.insertRows); err != nil {
-			return err
-		}
-		if err := l.once(ctx, b, "interlock.rollup WHERE batch >= {batch:UInt64}", l.insertRollup); err != nil {
-			return err
+		if err := l.writeRows(ctx, b); err != nil {
+			return fmt.Errorf("write to the lake: %w", err)
 		}
 	}
 	return l.insertCheckpoints(ctx, b.Checkpoints)
 }
 
-// once runs an insert that is atomic, until the rows that where names are there.
+// writeRows stores the rows, and then their rollup. That is a step of its own,
+// and not a materialized view, because a view's write is not atomic with its
+// table's and cannot be redone alone.
 //
 // ClickHouse's list of tokens and its rows do not survive a crash together. A
 // lost token is caught by looking first. A token without rows makes it drop the
 // insert and report success, which is caught by looking afterwards; nobody can
 // store anything under that token any more, so all writers go on to the next.
-func (l *Lake) once(ctx context.Context, b Batch, where string, insert func(context.Context, Batch) error) error {
-	for try := range 100 {
-		if b.Again || try > 0 {
-			var stored uint64
-			if err := l.one(ctx, "SELECT count() FROM "+where, Params{"batch": b.Number}, &stored); err != nil || stored > 0 {
-				return err
-			}
+func (l *Lake) writeRows(ctx context.Context, b Batch) error {
+	rows := insert{"interlock.audit WHERE batch = {batch:UInt64}", l.insertRows}
+	rollup := insert{"interlock.rollup WHERE batch >= {batch:UInt64}", l.insertRollup}
+	if !b.Again {
+		if err := rows.try(ctx, b, 0); err != nil {
+			return err
 		}
-		err := insert(with(ctx, clickhouse.Settings{
-			"insert_deduplication_token": fmt.Sprintf("%d.%d", b.Number, try),
-			"insert_deduplicate":         1,
-			"async_insert":               0,
-			"deduplicate_insert_select":  "force_enable",
-			// One block makes one part.
-			"min_insert_block_size_rows":  1 << 30,
-			"min_insert_block_size_bytes": 1 << 40,
-			"max_insert_threads":          1,
-			"max_threads":                 1,
-		}), b)
-		if err != nil {
-			return fmt.Errorf("write to the lake: %w", err)
+		if err := rollup.try(ctx, b, 0); err != nil {
+			return err
 		}
-	}
-	return errors.New("write to the lake: it takes every insert for a duplicate")
-}
-
-// Naming the columns' types spares each insert a request for them.
-var rowColumns = []clickhouse.ColumnNameAndType{
-	{Name: "tenant", Type: "LowCardinality(String)"}, {Name: "seq", Type: "UInt64"}, {Name: "batch", Type: "UInt64"},
-	{Name: "leaf", Type: "String"}, {Name: "content", Type: "String"}, {Name: "hashes", Type: "String"}, {Name: "mark", Type: "UInt64"},
-}
-
-func (l *Lake) insertRows(ctx context.Context, b Batch) error {
-	insert, err := l.conn.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(rowColumns)),
-		"INSERT INTO interlock.audit (tenant, seq, batch, leaf, content, hashes, mark)")
-	if err != nil {
-		return err
-	}
-	defer insert.Close()
-	if err := reserve(insert.Columns(), b.Rows); err != nil {
-		return err
-	}
-	for i := range b.Rows {
-		r := &b.Rows[i]
-		if err := insert.Append(r.Tenant, uint64(r.Seq), b.Number, r.Leaf, r.Content, r.Hashes, r.Mark); err != nil {
+		// The rollup is made from the rows, so one look vouches for both.
+		if stored, err := l.holds(ctx, b, rollup); err != nil || stored {
 			return err
 		}
 	}
-	return insert.Send()
+	if err := l.once(ctx, b, rows); err != nil {
+		return err
+	}
+	return l.once(ctx, b, rollup)
 }
 
-// reserve gives the large columns their room at once. Grown row by row, they
-// would be copied five times over, and the driver has no call for this.
-func reserve(columns []column.Interface, rows []Row) error {
-	sizes := map[string]int{}
-	for i := range rows {
-		sizes["leaf"] += len(rows[i].Leaf)
-		sizes["content"] += len(rows[i].Content)
-	}
-	for _, c := range columns {
-		if size := sizes[c.Name()]; size > 0 {
-			if err := c.AppendRow(make([]byte, size)); err != nil {
-				return err
-			}
-			c.Reset()
+// insert is one that is atomic, and where to look for what it stores.
+type insert struct {
+	where string
+	run   func(context.Context, Batch) error
+}
+
+func (i insert) try(ctx context.Context, b Batch, token int) error {
+	return i.run(with(ctx, clickhouse.Settings{
+		"insert_deduplication_token": fmt.Sprintf("%d.%d", b.Number, token),
+		"insert_deduplicate":         1,
+		"async_insert":               0,
+		"deduplicate_insert_select":  "force_enable",
+		// One block makes one part.
+		"min_insert_block_size_rows":  1 << 30,
+		"min_insert_block_size_bytes": 1 << 40,
+		"max_insert_threads":          1,
+		"max_threads":                 1,
+	}), b)
+}
+
+func (l *Lake) holds(ctx context.Context, b Batch, i insert) (bool, error) {
+	var rows uint64
+	err := l.one(with(ctx, clickhouse.Settings{"max_threads": 1}), "SELECT count() FROM "+i.where, Params{"batch": b.Number}, &rows)
+	return rows > 0, err
+}
+
+// once tries an insert under one token after another, until its rows are there.
+func (l *Lake) once(ctx context.Context, b Batch, i insert) error {
+	for token := range 100 {
+		if stored, err := l.holds(ctx, b, i); err != nil || stored {
+			return err
+		}
+		if err := i.try(ctx, b, token); err != nil {
+			return err
 		}
 	}
-	return nil
+	return errors.New("it takes every insert for a duplicate")
 }
 
 // rollupKey names the columns, besides grain, tenant and time, that the rollup keeps.
@@ -146,17 +135,17 @@ func (l *Lake) insertCheckpoints(ctx context.Context, checkpoints []proof.Checkp
 	if len(checkpoints) == 0 {
 		return nil
 	}
-	insert, err := l.conn.PrepareBatch(with(ctx, clickhouse.Settings{"async_insert": 0}), "INSERT INTO interlock.checkpoints (tenant, number, note)")
+	batch, err := l.conn.PrepareBatch(with(ctx, clickhouse.Settings{"async_insert": 0}), "INSERT INTO interlock.checkpoints (tenant, number, note)")
 	if err != nil {
 		return err
 	}
-	defer insert.Close()
+	defer batch.Close()
 	for _, c := range checkpoints {
-		if err := insert.Append(c.Tenant, uint64(c.Number), c.Note); err != nil {
+		if err := batch.Append(c.Tenant, uint64(c.Number), c.Note); err != nil {
 			return err
 		}
 	}
-	return insert.Send()
+	return batch.Send()
 }
 
 // Empty reports whether the lake holds no record.

@@ -66,7 +66,7 @@ func open(ctx context.Context, n *node.Node) (*service, error) {
 	}
 	n.OnClose(bulk.Close)
 	s := &service{Node: n, lake: l, notary: newNotary(n), verifying: newTurn()}
-	s.sink = &sink{bus: bulk, lake: l, marker: s.marker, turn: newTurn()}
+	s.sink = newSink(bulk, l, s.marker)
 
 	err = s.sink.prepare(ctx)
 	if _, refused := lake.Refusal(err); refused || errors.Is(err, lake.ErrNewerSchema) || errors.Is(err, errForeignLake) {

@@ -15,43 +15,52 @@ type batch struct {
 	end    watermark.Positions
 	full   bool
 	forest *forest
+	hashes []byte // those of all its rows
 }
 
 // build makes the batch after a mark: the planned one, or else all that waits.
-func (s *sink) build(ctx context.Context, mark watermark.Mark) (*batch, error) {
-	in, err := s.read(ctx, mark)
+func (s *sink) build(ctx context.Context, p *pacer, mark watermark.Mark) (*batch, error) {
+	in, err := s.read(ctx, p, mark)
 	if err != nil {
 		return nil, err
 	}
 	b := &batch{
-		Batch: lake.Batch{Number: mark.Batch + 1, Again: mark.Planned != nil, Rows: make([]lake.Row, len(in.records)), Checkpoints: in.checkpoints},
-		end:   in.end, full: in.full, forest: newForest(s.bus, mark.Batch),
+		Batch: lake.Batch{Number: mark.Batch + 1, Again: mark.Planned != nil, Rows: in.rows, Checkpoints: in.checkpoints, Pause: p.pause},
+		end:   in.end, full: in.full, forest: newForest(s.bus, mark.Batch), hashes: s.spareHashes,
 	}
+	s.spareHashes = nil
 	markers := map[string]*proof.Marker{}
-	for i, r := range in.records {
-		tree, err := b.forest.grow(ctx, r.tenant)
+	for i := range b.Rows {
+		r := &b.Rows[i]
+		tree, err := b.forest.grow(ctx, r.Tenant)
 		if err != nil {
 			return nil, err
 		}
-		if markers[r.tenant] == nil {
-			markers[r.tenant] = s.marker(r.tenant)
+		if markers[r.Tenant] == nil {
+			markers[r.Tenant] = s.marker(r.Tenant)
 		}
-		seq := tree.Size
-		b.Rows[i] = lake.Row{
-			Tenant: r.tenant, Seq: seq, Leaf: r.leaf, Content: r.sealed,
-			Hashes: tree.Append(nil, r.hash), Mark: markers[r.tenant].Mark(b.Number, seq, r.hash),
-		}
+		hash, first := proof.LeafHash(r.Leaf), len(b.hashes)
+		r.Seq = tree.Size
+		b.hashes = tree.Append(b.hashes, hash)
+		r.Hashes, r.Mark = b.hashes[first:], markers[r.Tenant].Mark(b.Number, r.Seq, hash)
+		p.pause()
 	}
 	return b, nil
 }
 
+// recycle keeps a batch's buffers for the next, but not the records in them.
+func (s *sink) recycle(b *batch) {
+	clear(b.Rows)
+	s.spareRows, s.spareHashes = b.Rows[:0], b.hashes[:0]
+}
+
 // read takes what was read ahead, if the mark is where that expected it.
-func (s *sink) read(ctx context.Context, mark watermark.Mark) (*intake, error) {
+func (s *sink) read(ctx context.Context, p *pacer, mark watermark.Mark) (*intake, error) {
 	in := s.ahead
 	if s.ahead = nil; in != nil && mark.Planned == nil && maps.Equal(in.from, mark.Held) {
 		return in, nil
 	}
-	return readIntake(ctx, s.bus, mark.Held, mark.Planned)
+	return s.readIntake(ctx, p, mark.Held, mark.Planned)
 }
 
 // write stores a batch. With a backlog, it reads the next one meanwhile.
@@ -59,7 +68,7 @@ func (s *sink) write(ctx context.Context, b *batch) error {
 	written := make(chan error, 1)
 	go func() { written <- s.lake.Write(ctx, b.Batch) }()
 	if b.full {
-		s.ahead, _ = readIntake(ctx, s.bus, b.end, nil) // a failure shows when it is read again
+		s.ahead, _ = s.readIntake(ctx, newPacer(0), b.end, nil) // a failure shows when it is read again
 	}
 	return <-written
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/lake"
 	"github.com/interlock-guard/interlock/internal/proof"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/watermark"
@@ -34,54 +34,83 @@ var streams = func() []string {
 	return names
 }()
 
-var errEnough = errors.New("the batch has enough of this stream")
-
 // intake is what the streams hold between two positions.
 type intake struct {
 	from, end   watermark.Positions
-	full        bool // a stream had more
-	records     []arrival
+	full        bool       // a stream had more
+	rows        []lake.Row // without their places in the trees
 	checkpoints []proof.Checkpoint
 
 	// acts are the records from CONTROL that wait for their place, by the stream of their tenant.
-	acts map[string][]arrival
+	acts map[string][]act
 	leaf jsontext.Decoder
 }
 
-type arrival struct {
-	tenant       string
-	leaf, sealed []byte
-	hash         proof.Hash
-	stored       time.Time
+type act struct {
+	lake.Row
+	stored time.Time
 }
 
 // readIntake reads up to the planned positions, or without a plan all that a
 // batch has room for. For a given plan its result is always the same.
-func readIntake(ctx context.Context, b *bus.Bus, from, planned watermark.Positions) (*intake, error) {
-	in := &intake{from: from, end: maps.Clone(from), acts: map[string][]arrival{}}
-	for _, stream := range streams {
-		count, size := 0, 0
-		// Every subject is read, which is cheaper for the server than a filter.
-		err := b.Scan(ctx, stream, ">", from[stream], func(msg bus.Stored) error {
-			if planned != nil && msg.Seq > planned[stream] {
-				return errEnough
-			}
-			if planned == nil && (count == maxStreamMessages || size >= maxStreamBytes) {
-				in.full = true
-				return errEnough
-			}
-			count, size, in.end[stream] = count+1, size+len(msg.Data), msg.Seq
-			return in.add(stream, msg)
-		})
-		if err != nil && !errors.Is(err, errEnough) {
+func (s *sink) readIntake(ctx context.Context, p *pacer, from, planned watermark.Positions) (*intake, error) {
+	var err error
+	ends := planned
+	if planned == nil {
+		// A busy stream always has more, so the batch ends where the streams do now.
+		if ends, err = s.ends(ctx, from); err != nil {
 			return nil, err
 		}
-		in.records = append(in.records, in.acts[stream]...)
 	}
-	if planned != nil && !maps.Equal(in.end, planned) {
-		return nil, errors.New("messages of a planned batch are gone from the bus")
+	in := &intake{from: from, end: maps.Clone(from), rows: s.spareRows, acts: map[string][]act{}}
+	s.spareRows = nil
+	for _, stream := range streams {
+		if err := s.readStream(ctx, p, in, stream, ends[stream], planned != nil); err != nil {
+			return nil, err
+		}
+		for _, a := range in.acts[stream] {
+			in.rows = append(in.rows, a.Row)
+		}
 	}
 	return in, nil
+}
+
+func (s *sink) readStream(ctx context.Context, p *pacer, in *intake, stream string, last uint64, planned bool) (err error) {
+	var page []bus.Stored
+	for count, size := 0, 0; in.end[stream] < last; {
+		if !planned && (count >= maxStreamMessages || size >= maxStreamBytes) {
+			in.full = true
+			return nil
+		}
+		if page, err = s.feeds[stream].Read(ctx, p.nextPage(in.end[stream], last), page[:0]); err != nil {
+			return err
+		}
+		for _, msg := range page {
+			count, size, in.end[stream] = count+1, size+len(msg.Data), msg.Seq
+			if err := in.add(stream, msg); err != nil {
+				return err
+			}
+			p.pause()
+		}
+	}
+	return nil
+}
+
+// ends returns the last sequence of each stream that has a message after its
+// position. It asks for that one first, so an idle sink fetches no message.
+func (s *sink) ends(ctx context.Context, after watermark.Positions) (watermark.Positions, error) {
+	ends := watermark.Positions{}
+	for _, stream := range streams {
+		msg, err := s.bus.Next(ctx, stream, ">", after[stream])
+		if err == nil && msg.Seq > 0 {
+			msg, err = s.bus.Last(ctx, stream, ">")
+			ends[stream] = msg.Seq
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ends, nil
 }
 
 func (in *intake) add(stream string, msg bus.Stored) error {
@@ -97,17 +126,17 @@ func (in *intake) add(stream string, msg bus.Stored) error {
 	if err != nil {
 		return err
 	}
-	a := arrival{tenant: tenant, leaf: r.Leaf, sealed: r.Sealed, hash: proof.LeafHash(r.Leaf), stored: msg.Time}
+	row := lake.Row{Tenant: tenant, Leaf: r.Leaf, Content: r.Sealed}
 	if stream == bus.Control {
 		home := bus.HomeOf(tenant).Stream()
-		in.acts[home] = append(in.acts[home], a)
+		in.acts[home] = append(in.acts[home], act{row, msg.Time})
 		return nil
 	}
 	// A kill goes between the calls that came before it and those it stopped.
 	for acts := in.acts[stream]; len(acts) > 0 && !acts[0].stored.After(msg.Time); acts = acts[1:] {
-		in.records, in.acts[stream] = append(in.records, acts[0]), acts[1:]
+		in.rows, in.acts[stream] = append(in.rows, acts[0].Row), acts[1:]
 	}
-	in.records = append(in.records, a)
+	in.rows = append(in.rows, row)
 	return nil
 }
 

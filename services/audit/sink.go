@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"math"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,11 +16,15 @@ import (
 )
 
 const (
-	// pace is the wait between batches. ClickHouse pays for each insert, nearly
-	// whatever it holds.
-	pace = 600 * time.Millisecond
+	// period is the time from one batch to the next. ClickHouse pays for each
+	// insert, nearly whatever it holds; and a record may take 2 seconds in all.
+	period = time.Second
+	// leisure is how long a batch gives way to other work before it hurries.
+	leisure = 300 * time.Millisecond
+	// poll is how often a sink that is idle, failing or standing by looks again.
+	poll = 400 * time.Millisecond
 	// takeover is how long a replica that stands by lets the watermark rest.
-	takeover    = time.Second
+	takeover    = period + poll
 	stepTimeout = 2 * time.Minute
 )
 
@@ -41,15 +44,40 @@ type sink struct {
 	lake   *lake.Lake
 	marker func(tenant string) *proof.Marker
 
-	turn     turn
-	prepared bool
-	ahead    *intake
+	turn        turn
+	prepared    bool
+	feeds       map[string]*bus.Feed
+	ahead       *intake
+	spareRows   []lake.Row
+	spareHashes []byte
 }
 
+func newSink(b *bus.Bus, l *lake.Lake, marker func(string) *proof.Marker) *sink {
+	s := &sink{bus: b, lake: l, marker: marker, turn: newTurn(), feeds: map[string]*bus.Feed{}}
+	for _, stream := range streams {
+		s.feeds[stream] = b.Feed(stream)
+	}
+	return s
+}
+
+// progress is what a step found.
+type progress int
+
+const (
+	noRows progress = iota
+	someRows
+	backlog // more is known to wait
+)
+
 func (s *sink) run(ctx context.Context) {
-	failing := false
+	failing, last := false, noRows
 	for ctx.Err() == nil {
-		more, err := s.step(ctx)
+		began, p := time.Now(), newPacer(leisure)
+		if last == backlog {
+			p = newPacer(0)
+		}
+		var err error
+		last, err = s.step(ctx, p)
 		switch {
 		case errors.Is(err, bus.ErrConflict):
 			s.standBy(ctx)
@@ -59,48 +87,50 @@ func (s *sink) run(ctx context.Context) {
 		case err == nil && failing:
 			slog.Info("the lake takes records again")
 		}
-		if failing = err != nil; !more {
-			sleep(ctx, pace)
+		failing = err != nil
+		switch last {
+		case noRows:
+			sleep(ctx, poll)
+		case someRows:
+			sleep(ctx, period-time.Since(began))
+		case backlog:
 		}
 	}
 }
 
 // standBy waits while another replica does the work. It only saves effort.
 func (s *sink) standBy(ctx context.Context) {
-	for seen := uint64(0); ; {
+	for seen, moved := uint64(0), time.Now(); time.Since(moved) < takeover; {
 		mark, err := watermark.Read(ctx, s.bus)
-		if err != nil || mark.Seq == seen || !sleep(ctx, takeover) {
+		if mark.Seq != seen {
+			seen, moved = mark.Seq, time.Now()
+		}
+		if err != nil || !sleep(ctx, poll) {
 			return
 		}
-		seen = mark.Seq
 	}
 }
 
 // flush returns once the lake holds all that the streams held at the call.
 func (s *sink) flush(ctx context.Context) error {
-	ends := watermark.Positions{}
-	for _, name := range streams {
-		stream, err := s.bus.JS.Stream(ctx, name)
-		if err != nil {
-			return err
-		}
-		if state := stream.CachedInfo().State; state.Msgs > 0 {
-			ends[name] = state.LastSeq
-		}
-	}
-	for before := uint64(math.MaxUint64); ; {
+	var wanted watermark.Positions
+	for {
 		mark, err := watermark.Read(ctx, s.bus)
 		if err != nil {
 			return err
 		}
-		maps.DeleteFunc(ends, func(name string, end uint64) bool { return mark.Held[name] >= end })
-		// A step that finds nothing means that a stream's last message was deleted.
-		if len(ends) == 0 || mark.Seq == before {
+		ends, err := s.ends(ctx, mark.Held)
+		if err != nil {
+			return err
+		}
+		if wanted == nil {
+			wanted = ends
+		}
+		maps.DeleteFunc(wanted, func(stream string, end uint64) bool { return mark.Held[stream] >= end || ends[stream] == 0 })
+		if len(wanted) == 0 {
 			return nil
 		}
-		before = mark.Seq
-		if _, err := s.step(ctx); errors.Is(err, bus.ErrConflict) {
-			before = math.MaxUint64
+		if _, err := s.step(ctx, newPacer(0)); errors.Is(err, bus.ErrConflict) {
 			sleep(ctx, 5*time.Millisecond)
 		} else if err != nil {
 			return err
@@ -129,54 +159,63 @@ func (s *sink) prepare(ctx context.Context) error {
 	return err
 }
 
-// step moves one batch, and reports whether more is known to wait. It returns
-// [bus.ErrConflict] if another replica got there first.
-func (s *sink) step(ctx context.Context) (more bool, err error) {
+// step moves one batch. It returns [bus.ErrConflict] if another replica got
+// there first.
+func (s *sink) step(ctx context.Context, p *pacer) (progress, error) {
 	if err := s.turn.take(ctx); err != nil {
-		return false, err
+		return noRows, err
 	}
 	defer s.turn.leave()
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	if err := s.prepare(ctx); err != nil {
-		return false, err
+		return noRows, err
 	}
 	mark, err := watermark.Read(ctx, s.bus)
 	if err != nil {
-		return false, err
+		return noRows, err
 	}
 	if mark.Planned != nil {
 		// Building a large batch is wasted on a lake that is still down.
 		if err := s.lake.Ping(ctx); err != nil {
-			return false, err
+			return noRows, err
 		}
 	}
-	b, err := s.build(ctx, mark)
-	if err != nil || maps.Equal(b.end, mark.Held) {
-		return false, err
+	b, err := s.build(ctx, p, mark)
+	if err != nil {
+		return noRows, err
+	}
+	defer s.recycle(b)
+	if maps.Equal(b.end, mark.Held) {
+		return noRows, nil
 	}
 
 	if !b.Again && len(b.Rows) > 0 {
 		planned := mark
 		planned.Planned = b.end
 		if mark.Seq, err = s.commit(ctx, mark, planned, nil); err != nil {
-			return false, err
+			return noRows, err
 		}
 	}
 	// A crash from here on leaves a plan, which the next step finishes.
 	if err := s.write(ctx, b); err != nil {
-		return false, err
+		return noRows, err
 	}
 	trees, err := b.forest.messages(b.Number)
 	if err != nil {
-		return false, err
+		return noRows, err
 	}
-	settled := watermark.Mark{Held: b.end, Batch: mark.Batch}
+	settled, found := watermark.Mark{Held: b.end, Batch: mark.Batch}, noRows
 	if len(b.Rows) > 0 {
-		settled.Batch = b.Number
+		settled.Batch, found = b.Number, someRows
 	}
-	_, err = s.commit(ctx, mark, settled, trees)
-	return err == nil && (b.full || b.Again), err
+	if b.full || b.Again {
+		found = backlog
+	}
+	if _, err := s.commit(ctx, mark, settled, trees); err != nil {
+		return noRows, err
+	}
+	return found, nil
 }
 
 func (s *sink) commit(ctx context.Context, old, next watermark.Mark, with []*nats.Msg) (uint64, error) {

@@ -157,7 +157,7 @@ func TestReplicasRaceAndAPausedOneWakesLate(t *testing.T) {
 	replicas := []*service{r.manual(), r.manual(), r.manual()}
 	r.traffic("acme", 5)
 	mark := must(watermark.Read(t.Context(), r.bus))
-	stale := must(replicas[0].sink.build(t.Context(), mark))
+	stale := must(replicas[0].sink.build(t.Context(), newPacer(0), mark))
 	for range 8 {
 		var racing sync.WaitGroup
 		for _, s := range replicas {
