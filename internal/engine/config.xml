@@ -32,5 +32,9 @@
     <number_of_free_entries_in_pool_to_execute_mutation>1</number_of_free_entries_in_pool_to_execute_mutation>
     <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>
     <number_of_free_entries_in_pool_to_execute_optimize_entire_partition>1</number_of_free_entries_in_pool_to_execute_optimize_entire_partition>
+    <!-- Each file of a part is synced, and each sync delays those of the bus. -->
+    <packed_skip_index_max_bytes>1048576</packed_skip_index_max_bytes>
+    <!-- No query here gains from statistics, and each merge would pay for them. -->
+    <auto_statistics_types></auto_statistics_types>
   </merge_tree>
 </clickhouse>

@@ -11,21 +11,8 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/proof"
+	"github.com/interlock-guard/interlock/schemas/migrations"
 )
-
-// leafType is what verification reads from a leaf. The migrations say the same
-// in the columns' defaults, but whoever can change rows can change those too.
-const leafType = `Tuple(
-	tenant String, content_digest String,
-	id String, time String, type String, session_id String, parent_session String, turn_id String,
-	event_id String, trace_id String, user_ref String, agent_id String, roles Array(String), key_id String,
-	decision String, would_decide String, reasons Array(String), rules Array(String),
-	findings Array(Tuple(type String)), unchecked Array(String), score Float64, tainted Bool, flagged Bool,
-	intent String, tool String, effect String, risk String, action_id String, action_state String,
-	attempt Int32, args_digest String, audit Map(String, String), approval_id String, approver String,
-	sources Array(Tuple(id String, digest String, dropped String)), value_digests Array(String),
-	actor String, target String, note String, latency_us Int64, tokens_in Int32, tokens_out Int32,
-	model String, prompt_version String, policy_version String, detector_version String)`
 
 // queryColumns are those that verification compares with the leaf.
 var queryColumns = strings.Fields(`tenant id time type session_id parent_session turn_id event_id trace_id user_ref
@@ -52,7 +39,8 @@ var evidenceSQL = func() string {
 		}
 		fmt.Fprintf(&firstWrong, "NOT (%s), %d, ", agrees, i+1)
 	}
-	return `WITH JSONExtract(leaf, '` + leafType + `') AS m
+	// Not the table's own defaults: whoever can change rows can change those too.
+	return `WITH ` + migrations.Leaf() + ` AS m
 		SELECT seq, batch, mark, %s, hashes, toUInt8(multiIf(` + firstWrong.String() + `0))
 		FROM interlock.audit
 		WHERE tenant = {tenant:String} AND seq BETWEEN {first:UInt64} AND {last:UInt64}

@@ -10,17 +10,8 @@ CREATE TABLE IF NOT EXISTS interlock.audit
     hashes String COMMENT 'Of the leaf, and of the subtrees that it completes' CODEC(NONE),
     mark UInt64 COMMENT 'A keyed check of batch, seq and leaf' CODEC(NONE),
 
-    m Tuple(
-        id String, time String, type String, session_id String, parent_session String, turn_id String,
-        event_id String, trace_id String, user_ref String, agent_id String, roles Array(String), key_id String,
-        decision String, would_decide String, reasons Array(String), rules Array(String),
-        findings Array(Tuple(type String)), unchecked Array(String), score Float64, tainted Bool, flagged Bool,
-        intent String, tool String, effect String, risk String, action_id String, action_state String,
-        attempt Int32, args_digest String, audit Map(String, String), approval_id String, approver String,
-        sources Array(Tuple(id String, digest String, dropped String)), value_digests Array(String),
-        actor String, target String, note String, latency_us Int64, tokens_in Int32, tokens_out Int32,
-        model String, prompt_version String, policy_version String, detector_version String
-    ) EPHEMERAL JSONExtract(leaf, 'Tuple(
+    m EPHEMERAL JSONExtract(leaf, 'Tuple(
+        tenant String, content_digest String,
         id String, time String, type String, session_id String, parent_session String, turn_id String,
         event_id String, trace_id String, user_ref String, agent_id String, roles Array(String), key_id String,
         decision String, would_decide String, reasons Array(String), rules Array(String),
@@ -106,7 +97,9 @@ SETTINGS index_granularity = 4096, non_replicated_deduplication_window = 1000,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
     old_parts_lifetime = 30, min_bytes_for_wide_part = 134217728,
     -- Fewer, wider merges copy each row fewer times.
-    min_parts_to_merge_at_once = 10,
+    merge_selector_base = 20,
+    -- Small buffers cost a write no page faults, and a look-up less to unpack.
+    max_compress_block_size = 65536,
     -- Retention rewrites the parts that it touches, so they stay small.
     max_bytes_to_merge_at_max_space_in_pool = 4294967296;
 
@@ -151,5 +144,5 @@ CREATE TABLE IF NOT EXISTS interlock.rollup
 )
 ENGINE = AggregatingMergeTree
 ORDER BY (grain, tenant, time, type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings)
-SETTINGS non_replicated_deduplication_window = 1000,
+SETTINGS non_replicated_deduplication_window = 1000, merge_selector_base = 20, max_compress_block_size = 65536,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
