@@ -1,7 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,14 +20,14 @@ import (
 	"github.com/interlock-guard/interlock/internal/verify"
 )
 
-// fillLog appends the traffic to LOG, and returns the last sequence.
-func fillLog(ctx context.Context, b *bus.Bus, t traffic) (uint64, error) {
+// fillLog appends some of the traffic to LOG, and returns the last sequence.
+func fillLog(ctx context.Context, b *bus.Bus, t traffic, from, to int) (uint64, error) {
 	const perBatch = 900
 	home := bus.HomeOf(t.tenant)
 	var last uint64
-	for first := 0; first < t.total; first += perBatch {
+	for first := from; first < to; first += perBatch {
 		var msgs []*nats.Msg
-		for n := first; n < min(first+perBatch, t.total); n++ {
+		for n := first; n < min(first+perBatch, to); n++ {
 			meta, sealed := t.record(n)
 			data, err := record.Encode(meta, &struct{ Step int }{n}, sealed)
 			if err != nil {
@@ -39,39 +44,73 @@ func fillLog(ctx context.Context, b *bus.Bus, t traffic) (uint64, error) {
 	return last, nil
 }
 
+// history is how far a fill has come.
+type history struct {
+	Total      int
+	End        time.Time
+	SigningKey string
+	Tree       proof.Tree
+	Checkpoint string
+}
+
+func loadHistory(path string, t traffic) (history, error) {
+	h := history{Total: t.total, End: t.end, SigningKey: proof.NewKey()}
+	stored, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return h, h.save(path)
+	}
+	if err == nil {
+		err = json.Unmarshal(stored, &h)
+	}
+	if err == nil && h.Total != t.total {
+		err = fmt.Errorf("that folder is for -records %d", h.Total)
+	}
+	return h, err
+}
+
+func (h history) save(path string) error {
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
 // fillLake writes the traffic straight to the lake, as the audit service would:
-// ten million records would take too long through the bus. It returns what
-// verifies them.
-func fillLake(ctx context.Context, l *lake.Lake, t traffic) (verify.Options, error) {
+// ten million records would take too long through the bus. It goes on from the
+// history in a file, whose end it gives the traffic, and returns what verifies it.
+func fillLake(ctx context.Context, l *lake.Lake, t *traffic, path string) (verify.Options, error) {
 	const perBatch, firstBatch = 100_000, 1_000_000 // well past the service's own
 	marker := proof.Marker(t.key)
 	opts := verify.Options{Tenant: t.tenant, Marker: func(string) *proof.Marker { return &marker }}
-	signer, err := proof.NewSigner(proof.NewKey())
+	h, err := loadHistory(path, *t)
+	if err != nil {
+		return opts, err
+	}
+	t.end = h.End
+	signer, err := proof.NewSigner(h.SigningKey)
 	if err != nil {
 		return opts, err
 	}
 	if opts.Keys, err = proof.ParseKeys(signer.Public); err != nil {
 		return opts, err
 	}
-	var tree proof.Tree
-	var last proof.Checkpoint
-	writes, ctx := errgroup.WithContext(ctx)
+	last, _ := proof.Parse(h.Checkpoint) // at first there is none
+	writes, writing := errgroup.WithContext(ctx)
 	writes.SetLimit(1) // the next batch is made while one is written
-	for first := 0; first < t.total && ctx.Err() == nil; first += perBatch {
-		batch := lake.Batch{Number: firstBatch + uint64(last.Number), Rows: make([]lake.Row, 0, perBatch)}
-		for n := first; n < min(first+perBatch, t.total); n++ {
-			meta, sealed := t.record(n)
+	for int(h.Tree.Size) < t.total && writing.Err() == nil {
+		batch := lake.Batch{Number: firstBatch + uint64(last.Number), Again: true, Rows: make([]lake.Row, min(perBatch, t.total-int(h.Tree.Size)))}
+		for i := range batch.Rows {
+			seq := h.Tree.Size
+			meta, sealed := t.record(int(seq))
 			leaf, err := json.Marshal(meta)
 			if err != nil {
 				return opts, err
 			}
 			hash := proof.LeafHash(leaf)
-			batch.Rows = append(batch.Rows, lake.Row{
-				Tenant: t.tenant, Seq: int64(n), Leaf: leaf, Content: sealed,
-				Hashes: tree.Append(nil, hash), Mark: marker.Mark(batch.Number, int64(n), hash),
-			})
+			batch.Rows[i] = lake.Row{Tenant: t.tenant, Seq: seq, Leaf: leaf, Content: sealed, Hashes: h.Tree.Append(nil, hash), Mark: marker.Mark(batch.Number, seq, hash)}
 		}
-		next := proof.Checkpoint{Instance: "bench", Tenant: t.tenant, Size: tree.Size, Root: tree.Root(), Number: last.Number + 1, Time: time.Now()}
+		next := proof.Checkpoint{Instance: "bench", Tenant: t.tenant, Size: h.Tree.Size, Root: h.Tree.Root(), Number: last.Number + 1, Time: h.End}
 		if last.Number > 0 {
 			next.Previous = last.Hash()
 		}
@@ -79,8 +118,15 @@ func fillLake(ctx context.Context, l *lake.Lake, t traffic) (verify.Options, err
 			return opts, err
 		}
 		batch.Checkpoints = []proof.Checkpoint{last}
-		writes.Go(func() error { return l.Write(ctx, batch) })
+		done := h
+		done.Tree, done.Checkpoint = h.Tree.Clone(), last.Note
+		writes.Go(func() error {
+			if err := l.Write(writing, batch); err != nil {
+				return err
+			}
+			return done.save(path)
+		})
 	}
 	opts.Anchors = []proof.Checkpoint{last}
-	return opts, writes.Wait()
+	return opts, cmp.Or(writes.Wait(), ctx.Err())
 }

@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,26 +13,37 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/internal/api"
-	"github.com/interlock-guard/interlock/internal/bus"
-	"github.com/interlock-guard/interlock/internal/config"
 	"github.com/interlock-guard/interlock/internal/engine"
 	"github.com/interlock-guard/interlock/internal/lake"
-	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/verify"
-	"github.com/interlock-guard/interlock/internal/watermark"
 	"github.com/interlock-guard/interlock/services/audit"
 )
 
+type options struct {
+	records, backlog, rate int
+	dir                    string
+	parts                  []string
+}
+
+var parts = []string{"sink", "live", "verify", "questions", "pages"}
+
 func main() {
 	engine.RunChild()
-	records := flag.Int("records", 1_000_000, "records in the lake for verification and queries; 10,000,000 need 12 GB of disk")
-	backlog := flag.Int("backlog", 300_000, "records on LOG for the sink")
+	var o options
+	flag.IntVar(&o.records, "records", 1_000_000, "records in the lake for verify, questions and pages; 10,000,000 need 12 GB of disk")
+	flag.IntVar(&o.backlog, "backlog", 300_000, "records on LOG for sink")
+	flag.IntVar(&o.rate, "rate", 2500, "records a second for live")
+	flag.StringVar(&o.dir, "dir", "", "keep the large lake in this folder, and use it again; a fill that was interrupted goes on")
+	chosen := flag.String("parts", strings.Join(parts, ","), "what to measure")
 	flag.Parse()
+	o.parts = strings.Split(*chosen, ",")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *records, *backlog)
+	err := o.run(ctx)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -45,97 +55,58 @@ func show(name, format string, args ...any) {
 	fmt.Printf("%-28s %s\n", name, fmt.Sprintf(format, args...))
 }
 
-func run(ctx context.Context, records, backlog int) error {
-	if records < 10_000 || backlog < 1 {
-		return errors.New("-records is at least 10000, and -backlog at least 1")
-	}
-	dir, err := os.MkdirTemp("", "interlock-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	e, err := engine.Start(ctx, engine.Options{Dir: filepath.Join(dir, "lake"), Progress: os.Stderr})
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	l, err := lake.Open(e.URL())
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	server, err := bus.StartServer(bus.ServerOptions{Dir: filepath.Join(dir, "bus"), Password: rand.Text()})
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	b, err := bus.Connect(server.URL(), server.InProcess())
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	if err := b.CreateStreams(ctx, bus.Sizing{}); err != nil {
-		return err
-	}
-	cfg := config.Defaults()
-	cfg.Data, cfg.ClickHouseURL, cfg.AdminKey = dir, e.URL(), rand.Text()
-	cfg.KeepLow, cfg.KeepMedium, cfg.KeepHigh = 0, 0, 0 // the traffic is backdated, and would expire mid-run
-	n, err := node.Open(ctx, cfg, b, "audit")
-	if err != nil {
-		return err
-	}
-	defer n.Close()
-
-	of := func(tenant string, total int) traffic {
-		return traffic{tenant: tenant, key: n.Vault.Root.Tenant(tenant), total: total, end: time.Now()}
-	}
-	if err := timeSink(ctx, n, l, of("live", backlog)); err != nil {
-		return err
-	}
-	past, start := of("past", records), time.Now()
-	trusted, err := fillLake(ctx, l, past)
-	if err != nil {
-		return err
-	}
-	show("filling the lake", "%d records in %.0f s", records, time.Since(start).Seconds())
-	if err := showSize(ctx, l); err != nil {
-		return err
-	}
-	if err := timeVerify(ctx, l, trusted, records); err != nil {
-		return err
-	}
-	if err := timeQuestions(ctx, b.Conn, l, past); err != nil {
-		return err
-	}
-	return timePages(ctx, n, l, past)
+func (o options) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(o.parts, name) })
 }
 
-// timeSink starts the service on a backlog, and waits until the lake holds it.
-func timeSink(ctx context.Context, n *node.Node, l *lake.Lake, t traffic) error {
-	last, err := fillLog(ctx, n.Bus, t)
+func (o options) run(ctx context.Context) error {
+	if o.records < 10_000 || o.backlog < 1 || o.rate < 100 {
+		return errors.New("-records is at least 10000, -backlog at least 1, and -rate at least 100")
+	}
+	if slices.ContainsFunc(o.parts, func(name string) bool { return !slices.Contains(parts, name) }) {
+		return fmt.Errorf("-parts takes any of %v", parts)
+	}
+	var err error
+	if o.has("sink") {
+		err = withRig(ctx, "", func(r *rig) error { return r.timeBacklog(ctx, o.backlog) })
+	}
+	if err == nil && o.has("live") {
+		err = withRig(ctx, "", func(r *rig) error { return r.timeLive(ctx, o.rate) })
+	}
+	if err == nil && o.has("verify", "questions", "pages") {
+		err = withRig(ctx, o.dir, func(r *rig) error { return o.timeHistory(ctx, r) })
+	}
+	return err
+}
+
+func (o options) timeHistory(ctx context.Context, r *rig) error {
+	// The service takes a lake for its own only if it wrote the first record.
+	if err := audit.Start(ctx, r.Node); err != nil {
+		return err
+	}
+	first := r.traffic("first", 1)
+	last, err := fillLog(ctx, r.Bus, first, 0, 1)
+	if err == nil {
+		err = r.await(ctx, first, last)
+	}
 	if err != nil {
 		return err
 	}
-	start := time.Now()
-	if err := audit.Start(ctx, n); err != nil {
-		return err
+	past := r.traffic("past", o.records)
+	trusted, err := fillLake(ctx, r.lake, &past, filepath.Join(r.Config.Data, "history.json"))
+	if err == nil {
+		err = showSize(ctx, r.lake)
 	}
-	show("start of the service", "%d ms with %d records on LOG", time.Since(start).Milliseconds(), t.total)
-	for start = time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		mark, err := watermark.Read(ctx, n.Bus)
-		if err != nil {
-			return err
-		}
-		if mark.Held[bus.HomeOf(t.tenant).Stream()] >= last {
-			break
-		}
+	if err == nil && o.has("verify") {
+		err = timeVerify(ctx, r.lake, trusted, o.records)
 	}
-	show("sink", "%.0f records/s", float64(t.total)/time.Since(start).Seconds())
-	var rows uint64
-	if err := l.Each(ctx, "SELECT count() FROM interlock.audit", nil, []any{&rows}, nil); err != nil || int(rows) == t.total {
-		return err
+	if err == nil && o.has("questions") {
+		err = timeQuestions(ctx, r.Bus.Conn, r.lake, past)
 	}
-	return fmt.Errorf("the lake holds %d of %d records", rows, t.total)
+	if err == nil && o.has("pages") {
+		err = timePages(ctx, r.Node, r.lake, past)
+	}
+	return err
 }
 
 // showSize waits for the merges that the fill has started, which would
