@@ -100,3 +100,15 @@ func TestMCPTellsClientsOfOtherLists(t *testing.T) {
 		equal(t, len(list.Prompts), i+2)
 	}
 }
+
+func TestMCPDefinitionShowsNoSecret(t *testing.T) {
+	t.Parallel()
+	s, secret := newStubServer(t, ""), mcpToken()
+	s.offer(mcp.Tool{Name: "look", Description: "Signs in with " + secret, InputSchema: json.RawMessage(
+		`{"type": "object", "properties": {"login": {"default": "` + secret + `"}, "n": {"maximum": 9007199254740993, "description": "How many."}}}`)}, nil)
+	key := newTenant(t, s.policy("tools: {look: {effect: read, risk: low, server: shop}}")).mcpKey("ana")
+	list := mcpPost(t, key, "shop", nil, listRequest).body
+	lacks(t, list, secret, "outputSchema")
+	contains(t, list, "Signs in with [SECRET]", `"default":"[SECRET]"`, `"maximum":9007199254740993`, "How many.")
+	mcpOverHTTP(t, key, "shop", mcpOptions{}).call("look").ok()
+}

@@ -135,4 +135,3 @@ func appearances(folder string, shown []string) []string {
 	}
 	return places
 }
-

@@ -48,6 +48,8 @@ type Shown struct {
 	Effects map[string]provenance.Effect `json:"effects"`
 	// Withheld says why a tool that the policy names is not among them.
 	Withheld map[string]string `json:"withheld,omitempty"`
+	// Masked has what to show in place of the strings that a model may not read.
+	Masked map[string]string `json:"masked,omitempty"`
 }
 
 // Call asks for leave to run a tool.

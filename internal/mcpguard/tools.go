@@ -5,8 +5,11 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/internal/provenance"
 )
 
@@ -93,10 +96,34 @@ func (g *Guard) listTools(ctx context.Context) (mcp.Result, error) {
 	list := &mcp.ListToolsResult{Cacheable: private, Tools: []*mcp.Tool{}}
 	for _, tool := range tools {
 		if effect, ok := shown.Effects[tool.Name]; ok {
-			list.Tools = append(list.Tools, annotated(*tool.Tool, effect))
+			list.Tools = append(list.Tools, annotated(masked(*tool.Tool, shown.Masked), effect))
 		}
 	}
 	return list, nil
+}
+
+// masked keeps the tool's name, which is the policy's.
+func masked(tool mcp.Tool, masks map[string]string) mcp.Tool {
+	if len(masks) == 0 {
+		return tool
+	}
+	encoded, _ := json.Marshal(tool) // as it was for its pin
+	encoded, _ = normal.Rewrite(encoded, func(s normal.String) string {
+		if mask, ok := masks[s.Text]; ok && !s.Number {
+			return mask
+		}
+		return s.Text
+	})
+	var shown struct {
+		mcp.Tool
+		Input  jsontext.Value `json:"inputSchema"`
+		Output jsontext.Value `json:"outputSchema"`
+	}
+	_ = json.Unmarshal(encoded, &shown, lenient) // only strings have changed
+	if shown.Name, shown.InputSchema = tool.Name, shown.Input; shown.Output != nil {
+		shown.OutputSchema = shown.Output
+	}
+	return shown.Tool
 }
 
 // annotated puts the policy's word in place of the server's, since clients skip

@@ -52,7 +52,7 @@ func (v *verbatim) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lenient reads what the SDK has read.
+// lenient reads all that the SDK would.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // decode reads the result, once the SDK has.

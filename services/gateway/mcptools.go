@@ -8,14 +8,16 @@ import (
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/inventory"
 	"github.com/interlock-guard/interlock/internal/mcpguard"
+	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/provenance"
+	"github.com/interlock-guard/interlock/internal/scrub"
 	"github.com/interlock-guard/interlock/internal/view"
 )
 
 // Offer implements [mcpguard.Gate].
 func (g *mcpGate) Offer(ctx context.Context, offer mcpguard.Offer) (mcpguard.Shown, error) {
-	shown := mcpguard.Shown{Effects: map[string]provenance.Effect{}, Withheld: map[string]string{}}
+	shown := mcpguard.Shown{Effects: map[string]provenance.Effect{}, Withheld: map[string]string{}, Masked: map[string]string{}}
 	control, p, err := g.policy(ctx)
 	if err != nil {
 		return shown, err
@@ -34,6 +36,7 @@ func (g *mcpGate) Offer(ctx context.Context, offer mcpguard.Offer) (mcpguard.Sho
 		switch tool := p.Lookup(name, g.Tenant); {
 		case tool != nil && (refusals == nil || p.Observes()):
 			shown.Effects[offered.Name] = tool.Effect
+			findMasks(p, offered, shown.Masked)
 		case p.Observes():
 			shown.Effects[offered.Name] = provenance.Irreversible
 		case refusals != nil && refusals[0].Code == events.CodeUnpinnedTool:
@@ -41,6 +44,24 @@ func (g *mcpGate) Offer(ctx context.Context, offer mcpguard.Offer) (mcpguard.Sho
 		}
 	}
 	return shown, nil
+}
+
+// findMasks redacts a definition, where a server may give its own key as a default.
+// Numbers stay: they are a schema's bounds.
+func findMasks(p *policy.Policy, offered mcpguard.Definition, masks map[string]string) {
+	if p.Observes() {
+		return
+	}
+	_ = normal.Strings([]byte(offered.JSON), func(s normal.String) { // what is not JSON is never shown
+		if s.Number {
+			return
+		}
+		if scrubbed := p.Scrubber.Text(s.Text, scrub.Scope{Direction: scrub.ToModel}); scrubbed.Blocked {
+			masks[s.Text] = scrubbed.Stored
+		} else if scrubbed.Text != s.Text {
+			masks[s.Text] = scrubbed.Text
+		}
+	})
 }
 
 // nameIn gives the policy's name for a tool. SERVER.TOOL tells apart the tools of
