@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -45,13 +44,8 @@ func TestTheRunbookRuns(t *testing.T) {
 	next := 1
 	run := func(env ...string) string {
 		t.Helper()
-		sh := exec.Command("bash", "-euo", "pipefail", "-c", string(blocks[0][1])+string(blocks[next][1]))
-		sh.Dir, sh.Env = like.Dir, append(append(like.Environ(), env...), "PATH="+filepath.Dir(like.Path)+":"+os.Getenv("PATH"))
-		out, err := sh.CombinedOutput()
-		if next++; err != nil {
-			t.Fatalf("%s: %v\n%s", blocks[next-1][1], err, out)
-		}
-		return string(out)
+		next++
+		return shell(t, like, string(blocks[0][1])+string(blocks[next-1][1]), env...)
 	}
 
 	run() // stop

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,18 +68,29 @@ func pages(t *testing.T) []string {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
+	link := regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]+)?\)`)
 	readme := string(read(t, "README.md"))
 	for _, page := range pages(t) {
 		if page != "README.md" && !strings.Contains(readme, "("+page+")") {
 			t.Errorf("the README does not list %s", page)
 		}
 		for _, match := range link.FindAllStringSubmatch(string(read(t, page)), -1) {
-			if _, err := os.Stat(filepath.Join(root, filepath.Dir(page), match[1])); err != nil {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
+			if _, err := os.Stat(filepath.Join(root, target)); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if match[2] != "" && !slices.Contains(anchors(read(t, target)), match[2]) {
+				t.Errorf("%s: %s has no heading %s", page, target, match[2])
 			}
 		}
 	}
+}
+
+func anchors(page []byte) (names []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAll(bytes.ToLower(heading[1]), nil)
+		names = append(names, "#"+strings.ReplaceAll(string(words), " ", "-"))
+	}
+	return names
 }
 
 // A part of a policy may name tools that its page leaves out; any other mistake counts.
