@@ -36,6 +36,8 @@ const StepTimeout = 15 * time.Second
 // window may be longer.
 const Horizon = 7 * 24 * time.Hour
 
+var errNoStorage = &jetstream.APIError{ErrorCode: 10047}
+
 // Sizing says how large the streams may grow, and on how many servers.
 type Sizing struct {
 	LogBytes int64 // of each LOG stream
@@ -83,7 +85,9 @@ func (b *Bus) CreateStreams(ctx context.Context, size Sizing) error {
 		configs = append(configs, log)
 	}
 	for _, config := range configs {
-		if _, err := b.JS.CreateOrUpdateStream(ctx, config); err != nil {
+		if _, err := b.JS.CreateOrUpdateStream(ctx, config); errors.Is(err, errNoStorage) {
+			return fmt.Errorf("create stream %s: NATS reserves each stream's whole limit; raise max_file_store in its jetstream block, which may exceed the disk: %w", config.Name, err)
+		} else if err != nil {
 			return fmt.Errorf("create stream %s: %w", config.Name, err)
 		}
 	}
