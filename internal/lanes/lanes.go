@@ -23,22 +23,30 @@ func At(text string, i int) Bytes {
 	return Bytes(binary.LittleEndian.Uint64([]byte(text[i : i+Size])))
 }
 
-// Within returns the bytes from first to last, which must both be ASCII or both not.
-func (b Bytes) Within(first, last byte) Set {
+// Other returns the bytes that are not c.
+func (b Bytes) Other(c byte) Set {
 	// With their top bits off, the sums cannot carry from one byte to the next.
-	low := b &^ tops
-	inRange := (low + Bytes(0x80-first&0x7F)*ones) &^ (low + Bytes(0x7F-last&0x7F)*ones)
-	return Set(inRange &^ (b ^ Bytes(first)*ones) & tops)
+	differ := b ^ Bytes(c)*ones
+	return Set((differ&^tops + 0x7F*ones | differ) & tops)
 }
 
-// Han returns the bytes that start the Chinese characters in common use.
-func (b Bytes) Han() Set { return b.Within(0xE4, 0xE9) }
-
-// Not returns the other bytes.
-func (s Set) Not() Set { return s ^ tops }
+// SkipASCII returns the index of the first byte from i on that is not ASCII, or the length of text.
+func SkipASCII(text string, i int) int {
+	for ; i+4*Size <= len(text); i += 4 * Size {
+		if b := text[i : i+4*Size]; (At(b, 0)|At(b, Size)|At(b, 2*Size)|At(b, 3*Size))&tops != 0 {
+			break
+		}
+	}
+	for ; i+Size <= len(text); i += Size {
+		if others := Set(At(text, i) & tops); others != 0 {
+			return i + others.First()
+		}
+	}
+	for i < len(text) && text[i] < 0x80 {
+		i++
+	}
+	return i
+}
 
 // First returns the index of the first byte in the set, or [Size] if it is empty.
 func (s Set) First() int { return bits.TrailingZeros64(uint64(s)) / 8 }
-
-// Last returns the index of the last byte in the set, or -1 if it is empty.
-func (s Set) Last() int { return bits.Len64(uint64(s))/8 - 1 }

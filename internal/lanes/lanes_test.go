@@ -1,37 +1,34 @@
 package lanes_test
 
 import (
-	"math/rand/v2"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/interlock-guard/interlock/internal/lanes"
 )
 
-func TestWithinEqualsALoop(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	text := make([]byte, 1+lanes.Size)
-	for range 100_000 {
-		for i := range text {
-			text[i] = byte(random.Uint32())
+func TestOtherFindsTheOneThatDiffers(t *testing.T) {
+	for c := range 256 {
+		for other := range 256 {
+			text, at := []byte(strings.Repeat(string([]byte{byte(c)}), lanes.Size)), other%lanes.Size
+			text[at] = byte(other)
+			want := lanes.Set(0x80) << (8 * at)
+			if c == other {
+				want, at = 0, lanes.Size
+			}
+			if got := lanes.At(string(text), 0).Other(byte(c)); got != want || got.First() != at {
+				t.Fatalf("%q: other than %#x is %#x", text, c, got)
+			}
 		}
-		first := byte(random.Uint32())
-		last := first | byte(random.IntN(0x80))
-		set := lanes.At(string(text), 1).Within(first, last)
-		for want, set := range map[bool]lanes.Set{true: set, false: set.Not()} {
-			i := slices.IndexFunc(text[1:], func(c byte) bool { return (first <= c && c <= last) == want })
-			if i < 0 {
-				i = lanes.Size
-			}
-			end := lanes.Size
-			for end > 0 && (first <= text[end] && text[end] <= last) != want {
-				end--
-			}
-			if got := set.Last(); got != end-1 {
-				t.Fatalf("%x within %x to %x is last %t at %d, want %d", text[1:], first, last, want, got, end-1)
-			}
-			if got := set.First(); got != i {
-				t.Fatalf("%x within %x to %x is first %t at %d, want %d", text[1:], first, last, want, got, i)
+	}
+}
+
+func TestSkipASCII(t *testing.T) {
+	for size := range 100 {
+		ascii := strings.Repeat("\x7F", size)
+		for _, rest := range []string{"", "\x80", "é" + ascii} {
+			if got := lanes.SkipASCII("é"+ascii+rest, len("é")); got != len("é")+size {
+				t.Fatalf("%d bytes before %q: stopped at %d", size, rest, got)
 			}
 		}
 	}

@@ -26,17 +26,20 @@ func Fold(s string) View {
 	return e.view()
 }
 
-// nextFoldable passes over ASCII and most of Chinese, to the start of another rune.
+// nextFoldable passes over ASCII and the runes of three bytes that stay, as Chinese does, to the start of another.
 func nextFoldable(s string, i int) int {
-	const firstLead = 0xC0
-	for ; i+lanes.Size <= len(s); i += lanes.Size {
-		b := lanes.At(s, i)
-		if others := b.Within(firstLead, 0xFF) &^ b.Han(); others != 0 {
-			return i + others.First()
-		}
+	if i = lanes.SkipASCII(s, i); i == len(s) {
+		return i
 	}
-	for i < len(s) && s[i] < firstLead {
-		i++
+	for index := &table().index; i+lanes.Size <= len(s); {
+		switch b := lanes.At(s, i); {
+		case b&0xC0C0F0 == 0x8080E0 && index[b&0x0F<<12|b>>2&0xFC0|b>>16&0x3F] == 0:
+			i += 3
+		case byte(b) < utf8.RuneSelf:
+			i = lanes.SkipASCII(s, i)
+		default:
+			return i
+		}
 	}
 	return i
 }

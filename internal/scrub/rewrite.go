@@ -16,6 +16,8 @@ func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, 
 	}
 	r.Findings, r.Values = slices.Grow(r.Findings, len(matches)), slices.Grow(r.Values, len(matches))
 	toCaller, toStore := splice{text: text}, splice{text: text}
+	// The store's text is the caller's, with no copy of its own, until they differ.
+	same := true
 	for _, m := range matches {
 		value := Value{Type: m.Type, Text: text[m.Start:m.End]}
 		if s.isException(value) {
@@ -23,38 +25,50 @@ func (s *Scrubber) rewrite(text string, matches []sensitive.Match, scope Scope, 
 		}
 		r.Findings = append(r.Findings, events.Finding{Type: m.Type, Start: m.Start, End: m.End, Rule: m.Rule})
 		r.Values = append(r.Values, value)
-		action := s.action(value, scope.Direction, scope)
+		action, storeAction := s.actionsFor(value, &scope)
 		if action == Block {
 			r.block(m.Type)
 		}
+		if same && action != storeAction {
+			same = false
+			toStore.follow(&toCaller)
+		}
 		if action != Keep {
-			if toCaller.replace(m.Start, m.End, standIn(value, action, scope)); moved != nil {
+			if toCaller.replace(m.Start, m.End, standIn(value, action, &scope)); moved != nil {
 				moved(m.End, toCaller.out.Len())
 			}
 		}
-		if action := s.action(value, ToStore, scope); action != Keep {
-			toStore.replace(m.Start, m.End, standIn(value, action, scope))
+		if !same && storeAction != Keep {
+			toStore.replace(m.Start, m.End, standIn(value, storeAction, &scope))
 		}
 	}
-	return toCaller.String(), toStore.String()
+	if sent = toCaller.String(); same {
+		return sent, sent
+	}
+	return sent, toStore.String()
 }
 
 func (s *Scrubber) isException(v Value) bool {
 	return len(s.exceptions) > 0 && s.exceptions[Value{v.Type, v.Canonical()}]
 }
 
-func (s *Scrubber) action(v Value, direction Direction, scope Scope) Action {
-	if direction == ToUser && v.IsContact() && (s.isOwn(v) || scope.Given != nil && scope.Given(v)) {
-		return Keep
+// actionsFor returns what is done with v in the scope's direction, and for the store.
+func (s *Scrubber) actionsFor(v Value, scope *Scope) (sent, stored Action) {
+	actions, ok := s.actions[v.Type]
+	if !ok {
+		actions = defaultActions(v.Type)
 	}
-	if actions, ok := s.actions[v.Type]; ok {
-		return actions[direction]
+	if scope.Direction == ToUser && v.IsContact() && (s.isOwn(v) || scope.Given != nil && scope.Given(v)) {
+		return Keep, actions[ToStore]
 	}
-	return defaultActions(v.Type)[direction]
+	return actions[scope.Direction], actions[ToStore]
 }
 
 // isOwn reports whether the contact detail is the business's.
 func (s *Scrubber) isOwn(v Value) bool {
+	if len(s.own) == 0 && (v.Type != sensitive.Email || len(s.domains) == 0) {
+		return false
+	}
 	canonical := v.Canonical()
 	_, host, isMail := strings.Cut(canonical, "@")
 	return s.own[canonical] || isMail && within(host, s.domains)
@@ -71,7 +85,7 @@ func within(host string, domains []string) bool {
 }
 
 // standIn returns what is written in place of v.
-func standIn(v Value, action Action, scope Scope) string {
+func standIn(v Value, action Action, scope *Scope) string {
 	switch {
 	case action == Reversible && scope.Number != nil:
 		if n := scope.Number(v); n > 0 && n <= sensitive.MaxNumber {
@@ -97,6 +111,13 @@ func (s *splice) replace(start, end int, with string) {
 	s.out.WriteString(s.text[s.done:start])
 	s.out.WriteString(with)
 	s.done = end
+}
+
+// follow takes over what another splice of the same text has done so far.
+func (s *splice) follow(other *splice) {
+	if other.done > 0 {
+		s.replace(0, other.done, other.out.String())
+	}
 }
 
 // String ends the splice.

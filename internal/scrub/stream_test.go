@@ -104,7 +104,6 @@ func TestStreamEqualsWhole(t *testing.T) {
 	}
 }
 
-// Small pieces are never skimmed, so this also holds the skim to what the steps do.
 func TestOrdinaryTextStreamsAsItIsWhole(t *testing.T) {
 	s := scrubber(t, scrub.Config{Fields: []scrub.Field{{Name: "city"}}})
 	for _, kind := range sample.Kinds {

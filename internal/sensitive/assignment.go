@@ -1,10 +1,6 @@
 package sensitive
 
-import (
-	"strings"
-
-	"github.com/interlock-guard/interlock/internal/lanes"
-)
+import "strings"
 
 // maxAlign is the most space that may align a value with those above it.
 const maxAlign = 32
@@ -72,21 +68,9 @@ func (s *scanner) fieldOf(name string, r reading) (kind string, _ cue) {
 
 var gluedEndings = []string{"password", "passwd", "secret", "apikey", "token", "accesskey", "secretkey", "privatekey"}
 
-// gluedLastTwo rules out nearly all names by their last two letters.
-var gluedLastTwo = func() (filter wordFilter) {
-	for _, ending := range gluedEndings {
-		filter.add(ending[len(ending)-2:])
-	}
-	return filter
-}()
-
-func lastTwo(name string) lanes.Bytes {
-	return lanes.Bytes(name[len(name)-2]) | lanes.Bytes(name[len(name)-1])<<8
-}
-
 // gluedCue knows names that are written as one word, such as PGPASSWORD.
 func gluedCue(name string) cue {
-	if len(name) < len("apikey") || !gluedLastTwo.has(lastTwo(name), 2) {
+	if len(name) < len("apikey") {
 		return noCue
 	}
 	for _, ending := range gluedEndings {

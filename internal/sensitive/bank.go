@@ -99,7 +99,10 @@ func (s *scanner) iban(i int) int {
 	if size == want && rest == 1 && classes[s.At(end)]&alnum == 0 {
 		return s.emit(IBAN, "iban", i, end)
 	}
-	if !s.cued(cueIBAN, inReach) {
+	if classes[s.S[i]]&upper == 0 {
+		return 0
+	}
+	if s.recall(i); !s.cued(cueIBAN, inReach) {
 		return 0
 	}
 	if end, size = s.capitalGroups(i, longest); size >= shortest {

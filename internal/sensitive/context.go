@@ -28,6 +28,8 @@ type cue uint8
 
 const (
 	noCue cue = iota
+	// cueUnknown stands for whatever came before the words that were read.
+	cueUnknown
 	// cueLabel announces a number that is harmless, such as an order's.
 	cueLabel
 	cueVersion
@@ -52,6 +54,9 @@ const (
 	cueSecret
 	cuePassword
 )
+
+// isUrgent reports whether the cue can make a value of a token that has no form of its own.
+func (c cue) isUrgent() bool { return c.namesDocument() || c.namesSecret() }
 
 func (c cue) namesDocument() bool { return c >= cueNational && c <= cuePlate }
 func (c cue) namesSecret() bool   { return c >= cueKey }
@@ -78,6 +83,8 @@ type reading struct {
 	// secret is the cue of a secret among its words, and lastly whether it ends the token.
 	secret cue
 	lastly bool
+	// unsure says that it may end a phrase, whose start was not read.
+	unsure bool
 }
 
 // read takes in one word or phrase.
@@ -109,7 +116,9 @@ func (c *Context) readWord(text string) reading {
 			}
 		}
 	}
+	unsure := !c.knowsWord() && len(w.phrases) > 0
 	r := c.read(m)
+	r.unsure = unsure
 	if text != "s" { // as in "driver's licence"
 		c.Previous = w.id
 	}
@@ -130,7 +139,7 @@ func (c *Context) readWords(token string) (r reading, cut int) {
 		if word.role == telling {
 			r.secret, r.told = word.secret, true
 		}
-		r.role, r.lastly = word.role, word.lastly
+		r.role, r.lastly, r.unsure = word.role, word.lastly, r.unsure || word.unsure
 		if word.role == telling && i == 0 && c.Cue > cueVersion && !c.Cue.namesSecret() {
 			if rest := strings.TrimLeft(token[end:], "._-"); len(rest) > 0 && (rest[0] == '+' || classes[rest[0]]&digit != 0) {
 				return r, len(token) - len(rest)

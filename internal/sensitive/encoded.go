@@ -3,82 +3,88 @@ package sensitive
 import (
 	"strings"
 
-	"github.com/interlock-guard/interlock/internal/lanes"
 	"github.com/interlock-guard/interlock/internal/normal"
 )
 
 // shortestRun is the length of the shortest encoded value: a%40b.co.
 const shortestRun = 8
 
-// inRun holds the bytes that encoded text is made of, with those of the invisible
-// characters that may split or spell it.
-var inRun = func() (table [256]bool) {
-	for c := range table {
-		table[c] = classes[c]&(pathBody|dot) != 0 || strings.IndexByte("%&#;\\@:\xC2\xE2\xF3", byte(c)) >= 0 || c&0xC0 == 0x80
-	}
-	return table
-}()
-
 // encoded finds values in base64, hex, escapes and invisible text. It decodes each
 // run of such bytes alone, so the result does not depend on where a stream is cut.
 // It returns how far it got.
 func (f *Finder) encoded(text string, last bool, found []Match) ([]Match, int) {
-	i, percent := 0, -1
-	for i+shortestRun <= len(text) {
-		if percent < i {
-			if percent = i + strings.IndexByte(text[i:], '%'); percent < i {
-				percent = len(text) + normal.MinEncoded
-			}
-		}
-		i = skipProse(text[:min(percent, len(text))], i)
-		window := normal.MinEncoded
-		if percent < i+window {
-			window = shortestRun
-		}
-		if i+window > len(text) {
+	for i := 0; i < len(text); {
+		hint := nextHint(text, i)
+		if hint == len(text) && last {
 			break
 		}
-		// Look backwards from where a run would end: prose is mostly skipped.
-		start := i + window
-		for start > i && inRun[text[start-1]] {
+		// A run may go on over a line break.
+		start := hint
+		for start > i && (classes[text[start-1]]&runByte != 0 || text[start-1] == '\n' || text[start-1] == '\r') {
 			start--
 		}
-		if start > i {
-			i = start
-			continue
+		for i = start; i <= hint && i < len(text); {
+			start = runeStart(text, i)
+			end := runEnd(text, start)
+			if !last && mayGoOn(text, start, end) {
+				return found, start
+			}
+			if run := text[start:end]; mayBeEncoded(run) {
+				found = f.decode(run, start, found)
+			}
+			i = end + 1
 		}
-		start = runeStart(text, start)
-		end := runEnd(text, start)
-		if !last && mayGoOn(text, start, end) {
-			return found, start
-		}
-		if run := text[start:end]; mayBeEncoded(run) {
-			found = f.decode(run, start, found)
-		}
-		i = end
 	}
-	if last {
-		return found, len(text)
-	}
-	end := len(text)
-	for end > i && inRun[text[end-1]] {
-		end--
-	}
-	return found, runeStart(text, end)
+	return found, len(text)
 }
 
-// skipProse goes on from i while spaces or Chinese characters leave no room for a long run.
-func skipProse(text string, i int) int {
-	// A run of sixteen bytes covers one of these blocks whole.
-	for block := i + lanes.Size; block+lanes.Size <= len(text); block += lanes.Size {
-		b := lanes.At(text, block)
-		breaks := b.Within(0, ' ') | b.Han()
-		if breaks == 0 {
-			break
+// nextHint returns a place in the next run that may hold base64, hex or an escape, or the length of text.
+func nextHint(text string, i int) int {
+	// Sixteen digits cover three of these quarters in a row.
+	var a, b class
+	for ; i+8 <= len(text); i += 8 {
+		block := text[i : i+8]
+		c, d := common(block, 0), common(block, 4)
+		if b&c&(a|d)&base64Byte != 0 && holdsDigits(text, i) {
+			return i
 		}
-		i = block + breaks.Last() + 1
+		if a, b = c, d; c&d&unescaped == 0 {
+			if at := nextEscape(text, i, i+8); at < i+8 {
+				return at
+			}
+		}
 	}
-	return i
+	if a&b&base64Byte != 0 && i < len(text) && holdsDigits(text, i) {
+		return i
+	}
+	return nextEscape(text, i, len(text))
+}
+
+// holdsDigits reports whether text[i] is one of enough digits of base64 in a row to be decoded.
+func holdsDigits(text string, i int) bool {
+	start, end := i, i
+	for end < len(text) && end-i < normal.MinEncoded && classes[text[end]]&base64Byte != 0 {
+		end++
+	}
+	for start > 0 && end-start < normal.MinEncoded && classes[text[start-1]]&base64Byte != 0 {
+		start--
+	}
+	return end-start == normal.MinEncoded
+}
+
+// nextEscape returns the first place from i up to end at which an escape or an invisible character may start, or end.
+func nextEscape(text string, i, end int) int {
+	for ; i < end; i++ {
+		c := text[i]
+		if classes[c]&unescaped != 0 || i+1 == len(text) {
+			continue
+		}
+		switch next := text[i+1]; {
+		case c >= 0x80, c == '%' && classes[next]&hexDigit != 0, c == '&' && (next == '#' || classes[next]&letter != 0), c == '\\' && (next == 'x' || next == 'u'):
+			return i
+		}
+	}
+	return end
 }
 
 // mayBeEncoded spares the decoders most long names: base64 and hex are full of capitals and digits.
@@ -103,7 +109,7 @@ const wrapWidth = 60
 func runEnd(text string, end int) int {
 	for {
 		line := end
-		for end < len(text) && inRun[text[end]] {
+		for end < len(text) && classes[text[end]]&runByte != 0 {
 			end++
 		}
 		next := len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text[end:], "\r"), "\n"))

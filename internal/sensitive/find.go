@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/interlock-guard/interlock/internal/normal"
+	"github.com/interlock-guard/interlock/internal/sieve"
 )
 
 // Finder finds the built-in types and those of a policy. It is safe for concurrent use.
@@ -86,6 +87,13 @@ func appendFieldKey(key []byte, name string) []byte {
 	return key
 }
 
+func (f *Finder) signs() *sieve.Sieve {
+	if len(f.fields) > 0 {
+		return signsWithFields()
+	}
+	return signs()
+}
+
 // Find returns the sensitive values in text, sorted and not overlapping.
 func (f *Finder) Find(text string) []Match {
 	var p Progress
@@ -101,7 +109,7 @@ func (f *Finder) InField(p *Progress, name, value string) {
 	var r reading
 	if name != "" && name[0] >= 0xE0 {
 		s.S = name
-		s.scan(true)
+		s.walk()
 		s.S, s.found = value, nil
 		if s.Cue.namesSecret() && s.Age == adjacent {
 			r = reading{role: telling, secret: s.Cue, lastly: true}

@@ -1,9 +1,6 @@
 package sensitive
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 // isChineseID judges a resident's number of 17 digits and a check character.
 func (s *scanner) isChineseID(f *figure, check byte) bool {
@@ -119,9 +116,10 @@ func (s *scanner) capitalGroups(i, limit int) (end, size int) {
 // provinces are the characters that start a Chinese plate.
 const provinces = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼"
 
-func (s *scanner) chinesePlate(i int, province rune) int {
-	city := i + utf8.RuneLen(province)
-	if classes[s.At(city)]&upper == 0 || !strings.ContainsRune(provinces, province) {
+func (s *scanner) chinesePlate(i int) int {
+	city := i + len("京")
+	province := s.S[i:city]
+	if classes[s.At(city)]&upper == 0 || !strings.Contains(provinces, province) {
 		return 0
 	}
 	serial := city + 1
@@ -141,7 +139,7 @@ func (s *scanner) chinesePlate(i int, province rune) int {
 		}
 	}
 	// "New" and "cloud" also stand before the names of products.
-	isProduct := (province == '新' || province == '云') && digits < 3 && s.Cue != cuePlate
+	isProduct := (province == "新" || province == "云") && digits < 3 && s.Cue != cuePlate
 	if (size == 5 || size == 6 && digits >= 4) && !isProduct && classes[s.At(end)]&alnum == 0 {
 		return s.emit(Plate, "plate-cn", i, end)
 	}

@@ -140,9 +140,16 @@ func isWords(text string) bool {
 	return true
 }
 
+const (
+	botTokenMark = ":AA"
+	armorStart   = "-----BEGIN "
+)
+
+var credentialOptions = []string{"-u ", "--user "}
+
 // botToken finds Telegram's 123456789:AA…, also after "bot" in a URL.
 func (s *scanner) botToken(i, end int) int {
-	if !s.Has(end, ":AA") {
+	if !s.Has(end, botTokenMark) {
 		return 0
 	}
 	id := strings.TrimPrefix(s.S[i:end], "bot")
@@ -154,10 +161,10 @@ func (s *scanner) botToken(i, end int) int {
 
 // dashed reads what starts with a dash: a private key, or a command's option.
 func (s *scanner) dashed(i int) int {
-	if s.Has(i, "-----BEGIN ") {
+	if s.Has(i, armorStart) {
 		return s.privateKey(i)
 	}
-	for _, option := range [...]string{"-u ", "--user "} {
+	for _, option := range credentialOptions {
 		if s.Has(i, option) {
 			colon := s.span(i+len(option), urlSafe|dot, maxToken)
 			if s.At(colon) != ':' {
@@ -188,7 +195,7 @@ func (s *scanner) privateKey(start int) int {
 				break
 			}
 		}
-		if s.Has(i, "-----BEGIN ") || s.S[i] == '[' {
+		if s.Has(i, armorStart) || s.S[i] == '[' {
 			break
 		}
 		stop := s.span(i, base64Body, unbounded)

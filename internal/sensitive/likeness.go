@@ -38,7 +38,7 @@ var notSecrets = setOf(`string str text int number bool boolean bytes any object
 // isPlaceholder knows ${NAME}, <your key>, ***, YOUR_API_KEY and the like.
 func isPlaceholder(value string) bool {
 	for _, prefix := range [...]string{"${", "$(", "{{", "<", "%(", "%s", "%v", "YOUR_", "your_", "your-", "[REDACTED]"} {
-		if strings.HasPrefix(value, prefix) && (prefix[0] != '[' || value == prefix) {
+		if value != "" && value[0] == prefix[0] && strings.HasPrefix(value, prefix) && (prefix[0] != '[' || value == prefix) {
 			return true
 		}
 	}

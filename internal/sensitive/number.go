@@ -57,7 +57,12 @@ func (s *scanner) number(i int) int {
 	f := figure{plus: s.S[i] == '+'}
 	d, g := s.readFigure(i, &digits, &groups)
 	f.digits, f.groups = digits[:d], groups[:g]
-	if g >= 4 && groups[1].mark == '.' && classes[s.S[i]]&digit != 0 {
+	plain := classes[s.S[i]]&digit != 0
+	dotted := plain && g >= 4 && groups[1].mark == '.'
+	if d < minDigits && !dotted || plain && f.startsWithDate() {
+		return 0
+	}
+	if s.recall(i); dotted {
 		if next := s.ipv4(i, figure{digits: f.digits, groups: groups[:4]}); next > 0 {
 			return next
 		}

@@ -1,41 +1,60 @@
 package sensitive
 
 import (
-	"strings"
-
+	"github.com/interlock-guard/interlock/internal/normal"
 	"github.com/interlock-guard/interlock/internal/peek"
 )
 
-// scanner makes one pass over folded text. It never looks back: all that it
-// knows of the text behind it is its [Context]. It looks ahead only through
-// methods that notice the end of the text. So it can stop before the first step
-// that more text could change, and go on from there with the same result.
+// scanner goes through folded text in steps. All that a step knows of the text
+// behind it is its [Context]. It looks ahead only through methods that notice the
+// end of the text. So the scanner can stop before the first step that more text
+// could change, and go on from there with the same result.
 type scanner struct {
 	finder *Finder
 	peek.Text
 	Context
 	found []Match
+
+	// heedTo is where the skim may go on, and longToken is the last place that [inLongToken] gave.
+	heedTo, longToken int
+	memory
 }
 
 func (f *Finder) scanner(text string) *scanner { return &scanner{finder: f, Text: peek.Text{S: text}} }
 
 // scan returns how far it got, which for the last part of a text is all the way.
 func (s *scanner) scan(last bool) int {
-	text := s.S
-	for i := s.skim(0); i < len(text); i = s.skim(i) {
-		if last {
-			i = s.step(i)
-			continue
-		}
+	i := s.skim(0, last)
+	for i < len(s.S) {
 		context, found := s.Context, len(s.found)
 		next := s.step(i)
-		if s.Starved {
+		if s.Starved && !last {
 			s.Context, s.found = context, s.found[:found]
-			return i
+			break
 		}
-		i = next
+		if len(s.found) > found && !s.isKnown() {
+			s.blind = append(s.blind, normal.Span{Start: i, End: next})
+		}
+		i = s.skim(next, last)
 	}
-	return len(text)
+	if !last {
+		s.recall(i)
+	}
+	return i
+}
+
+// walk takes every step of a whole text, and so leaves the context known.
+func (s *scanner) walk() {
+	for i := s.nextOpener(0); i < len(s.S); {
+		i = s.nextOpener(s.step(i))
+	}
+}
+
+func (s *scanner) nextOpener(i int) int {
+	for i < len(s.S) && classes[s.S[i]]&opener == 0 {
+		i++
+	}
+	return i
 }
 
 // step reads what starts at i and returns where to go on. The matchers that it
@@ -66,6 +85,9 @@ func (s *scanner) step(i int) int {
 
 // emit reports a value and returns its end.
 func (s *scanner) emit(kind, rule string, start, end int) int {
+	if s.found == nil {
+		s.found = make([]Match, 0, 1+min(len(s.S)/512, 32))
+	}
 	s.found = append(s.found, Match{Type: kind, Rule: rule, Start: start, End: end})
 	s.pass(wordAge)
 	return end
@@ -82,7 +104,7 @@ func (s *scanner) standIn(i int) int {
 		return 0
 	}
 	s.found = append(s.found, Match{Type: standInType, Start: i, End: end + 1})
-	if s.Cue != cueVersion {
+	if s.recall(i); s.Cue != cueVersion {
 		s.Context = Context{}
 	}
 	return end + 1
@@ -90,96 +112,13 @@ func (s *scanner) standIn(i int) int {
 
 // span returns the end of the bytes of a class at i, taking at most limit.
 func (s *scanner) span(i int, of class, limit int) int {
-	for stop := i + limit; i < stop && classes[s.At(i)]&of != 0; {
+	text, stop := s.S, i+limit
+	for end := min(stop, len(text)); i < end && classes[text[i]]&of != 0; {
 		i++
 	}
+	s.Starved = s.Starved || i >= len(text) && i < stop
 	return i
 }
 
 // unbounded is the limit of a span that is consumed, so that it is read only once.
 const unbounded = 1 << 30
-
-// class is a set of kinds of byte.
-type class uint16
-
-const (
-	lower class = 1 << iota
-	upper
-	digit
-	// accented is the first byte of a two-byte letter: Latin, Greek, Cyrillic, Hebrew or Arabic.
-	accented
-	underscore
-	hyphen
-	dot
-	// mailMark is what else may join the words of a mailbox's name.
-	mailMark
-	base64Mark
-	hexDigit
-	blank
-	// closer may stand between a name and its sign.
-	closer
-	// pauses is the punctuation that ages a cue.
-	pauses
-	// opener is a byte at which the scanner takes a step.
-	opener
-	// valueByte may be part of a value that has no quotes around it.
-	valueByte
-
-	letter   = lower | upper
-	alnum    = letter | digit
-	wordByte = alnum | accented
-	joiner   = underscore | hyphen | dot | mailMark
-	urlSafe  = alnum | underscore | hyphen
-)
-
-var classes = func() (table [256]class) {
-	for of, members := range map[class]string{
-		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
-		underscore: "_", hyphen: "-", dot: ".", mailMark: "+%'", base64Mark: "+/=",
-		hexDigit: "0123456789abcdefABCDEF", blank: " \t", closer: `"'\*]`, pauses: ",;.\n", opener: "+(-[\\,;.\n",
-	} {
-		for _, c := range []byte(members) {
-			table[c] |= of
-		}
-	}
-	for c := range table {
-		if c >= 0xC3 && c < 0xE0 {
-			table[c] |= accented
-		}
-		if table[c]&wordByte != 0 || c >= 0xE0 {
-			table[c] |= opener
-		}
-		if c > ' ' && c < 0xE0 && !strings.ContainsRune("\"'`<\\", rune(c)) {
-			table[c] |= valueByte
-		}
-	}
-	return table
-}()
-
-// classOf returns the kinds of byte that text holds.
-func classOf(text string) (all class) {
-	for i := range len(text) {
-		all |= classes[text[i]]
-	}
-	return all
-}
-
-// count returns how many bytes of text are of a class.
-func count(text string, of class) (n int) {
-	for i := range len(text) {
-		if classes[text[i]]&of != 0 {
-			n++
-		}
-	}
-	return n
-}
-
-// only reports whether every byte of text is of a class.
-func only(text string, of class) bool {
-	for i := range len(text) {
-		if classes[text[i]]&of == 0 {
-			return false
-		}
-	}
-	return true
-}

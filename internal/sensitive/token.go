@@ -35,11 +35,14 @@ func (s *scanner) token(i int) int {
 		return end
 	}
 
-	var name reading
-	var cut int
-	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(s.S[i+1:end], lower)) {
-		name = s.readWord(s.S[i:end])
-	} else if name, cut = s.readWords(s.S[i:end]); cut > 0 {
+	context := s.Context
+	name, cut := s.readToken(s.S[i:end], holds)
+	if name.unsure {
+		s.Context = context
+		s.recallWord(i)
+		name, cut = s.readToken(s.S[i:end], holds)
+	}
+	if cut > 0 {
 		return i + cut
 	}
 	if next := s.afterName(i, end, name); next > 0 {
@@ -49,6 +52,14 @@ func (s *scanner) token(i int) int {
 		return end + 1 // "No." ends no sentence
 	}
 	return end
+}
+
+// readToken is [Context.readWords], with less work for a lone word.
+func (c *Context) readToken(token string, holds class) (r reading, cut int) {
+	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(token[1:], lower)) {
+		return c.readWord(token), 0
+	}
+	return c.readWords(token)
 }
 
 // tokenEnd returns the end of the token at i, and the kinds of byte in it.
@@ -97,8 +108,7 @@ func (s *scanner) value(i, end int, holds class) int {
 
 // wide reads a character of three or four bytes, as Chinese is written.
 func (s *scanner) wide(i int) int {
-	r, size := utf8.DecodeRuneInString(s.S[i:])
-	if size != 3 || !widePhrases.starts.has(s.S[i:]) && len(s.finder.wideFields) == 0 {
+	if size := wideSize(s.S[i:]); size != 3 || !widePhrases.starts.has(s.S[i:]) && len(s.finder.wideFields) == 0 {
 		s.pass(1)
 		return i + size
 	}
@@ -110,15 +120,24 @@ func (s *scanner) wide(i int) int {
 			}
 		}
 	}
-	if next := s.chinesePlate(i, r); next > 0 {
+	if next := s.chinesePlate(i); next > 0 {
 		return next
 	}
-	for _, p := range widePhrases.phrases[r] {
+	for _, p := range widePhrases.phrases[phraseSlot(s.S[i:])] {
 		if s.Has(i, p.text) {
 			end := i + len(p.text)
 			return max(end, s.afterName(i, end, s.read(p.meaning)))
 		}
 	}
 	s.pass(1)
-	return i + size
+	return i + 3
+}
+
+// wideSize returns the size of the character that text starts with. It spares Chinese the decoder.
+func wideSize(text string) int {
+	if len(text) >= 3 && text[0] >= 0xE1 && text[0] <= 0xEC && classes[text[1]]&classes[text[2]]&trailing != 0 {
+		return 3
+	}
+	_, size := utf8.DecodeRuneInString(text)
+	return size
 }

@@ -115,7 +115,10 @@ func (s *scanner) bareEnd(start, limit int) (end, stop int) {
 			}
 		}
 	}
-	return start + len(strings.TrimRight(s.S[start:stop], ".,;:?)]}>")), stop
+	for end = stop; end > start && classes[s.S[end-1]]&ending != 0; {
+		end--
+	}
+	return end, stop
 }
 
 // restOfLine takes a value that may hold spaces: a cookie header, or a field that the policy lists.

@@ -130,6 +130,9 @@ func slotOf(text string) uint32 {
 	return mixed * 0x9E3779B1 >> 20
 }
 
+// unknownWord is below the id of any word.
+const unknownWord = 1
+
 func idOf(text string) (id uint16) {
 	for _, c := range []byte(text) {
 		id = id*251 + uint16(c)
@@ -172,23 +175,22 @@ func (w *wideSet) has(text string) bool {
 
 // phraseIndex finds phrases, longest first, by their first character.
 type phraseIndex struct {
-	// starts holds the first characters of phrases and plates, and pairs the first two of phrases.
-	starts  wideSet
-	pairs   wordFilter
-	phrases map[rune][]phrase
+	// starts holds the first characters of phrases and plates, and inner all but the last of phrases.
+	starts, inner wideSet
+	phrases       [256][]phrase
 }
 
-// widePair is the size of two characters.
-const widePair = 6
+func phraseSlot(text string) uint8 { return uint8(wideSlot(text)) }
 
 var widePhrases = func() *phraseIndex {
-	index := &phraseIndex{phrases: map[rune][]phrase{}}
+	index := new(phraseIndex)
 	for m, list := range vocabulary {
 		for text := range strings.FieldsSeq(list) {
-			if r, size := utf8.DecodeRuneInString(text); text[0] >= 0xE0 {
-				index.phrases[r] = append(index.phrases[r], phrase{text, m})
-				if index.starts.add(text); len(text) > size {
-					index.pairs.add(text[:widePair])
+			if _, size := utf8.DecodeRuneInString(text); text[0] >= 0xE0 {
+				index.phrases[phraseSlot(text)] = append(index.phrases[phraseSlot(text)], phrase{text, m})
+				index.starts.add(text)
+				for i := range text[:len(text)-size] {
+					index.inner.add(text[i:])
 				}
 			}
 		}

@@ -60,10 +60,10 @@ type scanner struct {
 // Continue returns the removals in text[:settled], which no later text can change.
 // Unless this is the last piece, the next call gets text[settled:] and what follows it.
 func (f *Filter) Continue(state *State, text string, last bool) (removals []Removal, settled int) {
-	if last && state.Reasoning == "" && !mayAct(text) {
+	s := scanner{Filter: f, Text: peek.Text{S: text}, State: *state}
+	if last && !s.mayAct() {
 		return nil, len(text)
 	}
-	s := scanner{Filter: f, Text: peek.Text{S: text}, State: *state}
 	for settled < len(text) {
 		if last {
 			settled = s.step(settled)
@@ -81,19 +81,32 @@ func (f *Filter) Continue(state *State, text string, last bool) (removals []Remo
 	return s.removals, settled
 }
 
-// mayAct reports whether text has the start of a tag, an image or an address.
-func mayAct(text string) bool {
-	for rest, found := text, true; found; {
-		if _, rest, found = strings.Cut(rest, "<"); rest != "" && isLetter(rest[0]) {
+// mayAct reports whether anything could be removed, wherever in Markdown's structure it stands.
+func (s *scanner) mayAct() bool {
+	if s.Reasoning != "" || strings.Contains(s.S, "![") {
+		return true
+	}
+	for i := s.after(0, '<'); i > 0; i = s.after(i, '<') {
+		if isLetter(s.At(i)) {
 			return true
 		}
 	}
-	for rest, found := text, true; found; {
-		if _, rest, found = strings.Cut(rest, "]"); rest != "" && (rest[0] == '(' || rest[0] == ':') {
-			return true
+	for i := s.after(0, ']'); i > 0; i = s.after(i, ']') {
+		if c := s.At(i); c == '(' || c == ':' {
+			if address, _ := s.destination(i + 1); len(s.Wanted) > 0 || isScript(address) {
+				return true
+			}
 		}
 	}
-	return strings.Contains(text, "![")
+	return false
+}
+
+// after returns the index after the first c from i on, or 0.
+func (s *scanner) after(i int, c byte) int {
+	if n := strings.IndexByte(s.S[i:], c); n >= 0 {
+		return i + n + 1
+	}
+	return 0
 }
 
 // special holds the bytes that can mean something inside a line.
@@ -120,10 +133,9 @@ func (s *scanner) step(i int) int {
 			b.Raw = true
 		}
 	case b.CodeLine:
-		if n := strings.IndexAny(s.S[i:], "\r\n"); n >= 0 {
-			return i + n
-		}
-		return len(s.S)
+		line, _, _ := strings.Cut(s.S[i:], "\n")
+		line, _, _ = strings.Cut(line, "\r")
+		return i + len(line)
 	case special[c]:
 		return max(i+1, s.inline(i))
 	default:
