@@ -47,7 +47,7 @@ func binaryRuns(s string, found func(Encoding, int, View)) {
 			continue
 		}
 		alphabet := base64.RawStdEncoding
-		if strings.ContainsAny(run, "-_") {
+		if strings.Contains(run, "-") || strings.Contains(run, "_") {
 			alphabet = base64.RawURLEncoding
 		}
 		// A stray last character spoils nothing before it.

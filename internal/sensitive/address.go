@@ -94,6 +94,9 @@ func (s *scanner) urlCredentials(i int) int {
 	colon, at := 0, 0
 	for end := i; end-i < longest; end++ {
 		c := s.At(end)
+		if classes[c]&alnum != 0 {
+			continue
+		}
 		if classes[c]&valueByte == 0 || c == '/' || c == '[' || (at > 0 || colon == 0) && strings.IndexByte("?#,;", c) >= 0 {
 			break
 		}

@@ -109,7 +109,7 @@ func (f *Finder) InField(p *Progress, name, value string) {
 	var r reading
 	if name != "" && name[0] >= 0xE0 {
 		s.S = name
-		s.walk()
+		s.walk(0, len(name))
 		s.S, s.found = value, nil
 		if s.Cue.namesSecret() && s.Age == adjacent {
 			r = reading{role: telling, secret: s.Cue, lastly: true}

@@ -42,7 +42,7 @@ func isPlaceholder(value string) bool {
 			return true
 		}
 	}
-	name := strings.Trim(value, "${}%")
+	name := strings.TrimFunc(value, func(r rune) bool { return r == '$' || r == '{' || r == '}' || r == '%' })
 	if name != value && (only(name, upper|underscore) || value[0] == '{' && only(name, letter|underscore|dot)) {
 		return true
 	}
@@ -93,16 +93,18 @@ func endsLikeCall(value string) bool {
 
 // isVariable knows names such as new_password and apiKey.
 func isVariable(value string) bool {
-	var c Context
-	name, _ := c.readWords(value)
-	return value[0] == '$' || only(value, letter|underscore|dot) && name.lastly
+	return value[0] == '$' || only(value, letter|underscore|dot) && readAlone(value).lastly
 }
 
 // isIdentifier knows names in code such as testRSA2048PrivateKey.
 func isIdentifier(value string) bool {
+	return classes[value[0]]&lower != 0 && only(value, alnum|underscore) && classOf(value)&(upper|underscore) != 0 && readAlone(value).told
+}
+
+func readAlone(name string) reading {
 	var c Context
-	name, _ := c.readWords(value)
-	return only(value, alnum|underscore) && classes[value[0]]&lower != 0 && classOf(value)&(upper|underscore) != 0 && name.told
+	r, _ := c.readWords(name)
+	return r
 }
 
 // looksLikePassword reports whether value mixes letters with digits, symbols or capitals, as no word does.

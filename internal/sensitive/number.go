@@ -41,9 +41,11 @@ func (f *figure) mark() (mark byte) {
 }
 
 // value returns digits[from:to] as a number.
-func (f *figure) value(from, to int) (n int) {
-	for _, d := range f.digits[from:to] {
-		n = n*10 + int(d-'0')
+func (f *figure) value(from, to int) int { return decimal(f.digits[from:to]) }
+
+func decimal[T string | []byte](digits T) (n int) {
+	for i := range len(digits) {
+		n = n*10 + int(digits[i]-'0')
 	}
 	return n
 }

@@ -21,39 +21,45 @@ type memory struct {
 
 // recall makes the context known for the step at i.
 func (s *scanner) recall(i int) {
-	const aFewWords = 24
 	if !s.isKnown() {
-		s.readBack(i, aFewWords, Context.isKnown)
+		s.readBack(i, Context.isKnown)
 	}
 }
 
-// recallWord is like recall for the word before alone.
-func (s *scanner) recallWord(i int) {
-	const aMark = 2
-	s.readBack(i, aMark, Context.knowsWord)
+// readToken is [Context.readWords] for the token at text[i:end], whose first word may end a phrase.
+func (s *scanner) readToken(i, end int, holds class) (r reading, cut int) {
+	token, before := s.S[i:end], s.Context
+	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(token[1:], lower)) {
+		r = s.readWord(token)
+	} else {
+		r, cut = s.readWords(token)
+	}
+	switch {
+	case !r.unsure:
+		return r, cut
+	case s.recalling:
+		s.Cue, s.Age = cueUnknown, 0
+		return reading{role: fallback}, 0
+	}
+	s.Context = before
+	s.readBack(i, Context.knowsWord)
+	return s.readToken(i, end, holds)
 }
 
 // readBack takes the steps before end, from ever further back until that is enough.
-func (s *scanner) readBack(end, distance int, enough func(Context) bool) {
+func (s *scanner) readBack(end int, enough func(Context) bool) {
 	if s.recalling {
 		return
 	}
 	found, starved := len(s.found), s.Starved
-	for s.recalling = true; ; {
+	s.recalling = true
+	for distance := 4; !enough(s.Context); {
 		start := s.stepBefore(end - distance)
 		if s.Context = unknown; start == s.knownAt {
 			s.Context = s.known
 		}
-		for i := s.nextOpener(start); i < end; i = s.nextOpener(i) {
-			// The first word may end a phrase, and so mean anything.
-			first := !s.knowsWord()
-			if i = s.step(i); first {
-				s.Cue, s.Age = cueUnknown, 0
-			}
-		}
-		if distance = 3 * (end - start); enough(s.Context) {
-			break
-		}
+		s.walk(start, end)
+		distance = 4 * (end - start)
 	}
 	s.found, s.Starved, s.recalling = s.found[:found], starved, false
 }

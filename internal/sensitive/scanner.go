@@ -43,9 +43,9 @@ func (s *scanner) scan(last bool) int {
 	return i
 }
 
-// walk takes every step of a whole text, and so leaves the context known.
-func (s *scanner) walk() {
-	for i := s.nextOpener(0); i < len(s.S); {
+// walk takes every step that starts from i up to end.
+func (s *scanner) walk(i, end int) {
+	for i = s.nextOpener(i); i < end; {
 		i = s.nextOpener(s.step(i))
 	}
 }

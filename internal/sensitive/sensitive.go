@@ -1,8 +1,10 @@
 // Package sensitive finds secrets and personal data in text, whole or in pieces.
 //
-// One scanner reads the text from left to right. A value is known by its form,
-// by its check digits, and by the words before it, which can also say that a
-// number is harmless.
+// A value is known by its form, by its check digits, and by the words before it,
+// which can also say that a number is harmless. What is found is defined by the
+// scanner's steps, taken one after another from left to right. For speed it takes
+// only those near a sign of a value (skim.go, signs.go), and reads the words before
+// one when it needs them (recall.go). A test holds the two ways to the same result.
 package sensitive
 
 import (

@@ -32,8 +32,21 @@ func (s *scanner) nextSign(i int) int {
 	if s.longToken <= i {
 		s.longToken = inLongToken(s.S, i)
 	}
-	at := s.finder.signs().Next(s.S[:min(s.longToken+sieve.Reach, len(s.S))], i)
+	signs, text := s.finder.signs(), s.S[:min(s.longToken+sieve.Reach, len(s.S))]
+	at := signs.Next(text, i)
+	for at < s.longToken && isDay(s.S[at:]) {
+		at = signs.Next(text, at+len("2024-05-"))
+	}
 	return min(at, s.longToken)
+}
+
+// isDay knows a text that starts like 2024-05-17, the commonest of the figures that are no value.
+func isDay(day string) bool {
+	if len(day) < len("2024-05-17T") || day[4] != '-' || day[7] != '-' || classes[day[10]]&digit != 0 {
+		return false
+	}
+	of := common(day, 0) & classes[day[5]] & classes[day[6]] & classes[day[8]] & classes[day[9]]
+	return of&digit != 0 && isDate(decimal(day[:4]), decimal(day[5:7]), decimal(day[8:10]))
 }
 
 // inLongToken returns a place after i in the first token of maxToken bytes or more,

@@ -52,7 +52,7 @@ func TestTheSkimFindsWhatEveryStepWould(t *testing.T) {
 		f := []*Finder{standard, withFields}[round%2]
 		skimmed, stepped := f.scanner(text), f.scanner(text)
 		skimmed.scan(true)
-		stepped.walk()
+		stepped.walk(0, len(text))
 		if found += len(stepped.found); !slices.Equal(skimmed.found, stepped.found) {
 			t.Fatalf("%q\nskimmed %v\nstepped %v", text, skimmed.found, stepped.found)
 		}

@@ -1,7 +1,5 @@
 package sensitive
 
-import "unicode/utf8"
-
 // maxToken bounds what one step reads of a token, which keeps the scan linear.
 const maxToken = 128
 
@@ -35,13 +33,7 @@ func (s *scanner) token(i int) int {
 		return end
 	}
 
-	context := s.Context
-	name, cut := s.readToken(s.S[i:end], holds)
-	if name.unsure {
-		s.Context = context
-		s.recallWord(i)
-		name, cut = s.readToken(s.S[i:end], holds)
-	}
+	name, cut := s.readToken(i, end, holds)
 	if cut > 0 {
 		return i + cut
 	}
@@ -52,14 +44,6 @@ func (s *scanner) token(i int) int {
 		return end + 1 // "No." ends no sentence
 	}
 	return end
-}
-
-// readToken is [Context.readWords], with less work for a lone word.
-func (c *Context) readToken(token string, holds class) (r reading, cut int) {
-	if holds&(digit|joiner) == 0 && (holds&upper == 0 || only(token[1:], lower)) {
-		return c.readWord(token), 0
-	}
-	return c.readWords(token)
 }
 
 // tokenEnd returns the end of the token at i, and the kinds of byte in it.
@@ -104,40 +88,4 @@ func (s *scanner) value(i, end int, holds class) int {
 		return s.number(i)
 	}
 	return s.iban(i)
-}
-
-// wide reads a character of three or four bytes, as Chinese is written.
-func (s *scanner) wide(i int) int {
-	if size := wideSize(s.S[i:]); size != 3 || !widePhrases.starts.has(s.S[i:]) && len(s.finder.wideFields) == 0 {
-		s.pass(1)
-		return i + size
-	}
-	for _, f := range s.finder.wideFields {
-		if s.Has(i, f.name) {
-			if next := s.assignment(i+len(f.name), field{kind: f.kind}); next > 0 {
-				s.pass(inReach + 1)
-				return next
-			}
-		}
-	}
-	if next := s.chinesePlate(i); next > 0 {
-		return next
-	}
-	for _, p := range widePhrases.phrases[phraseSlot(s.S[i:])] {
-		if s.Has(i, p.text) {
-			end := i + len(p.text)
-			return max(end, s.afterName(i, end, s.read(p.meaning)))
-		}
-	}
-	s.pass(1)
-	return i + 3
-}
-
-// wideSize returns the size of the character that text starts with. It spares Chinese the decoder.
-func wideSize(text string) int {
-	if len(text) >= 3 && text[0] >= 0xE1 && text[0] <= 0xEC && classes[text[1]]&classes[text[2]]&trailing != 0 {
-		return 3
-	}
-	_, size := utf8.DecodeRuneInString(text)
-	return size
 }

@@ -109,12 +109,19 @@ func (s *scanner) after(i int, c byte) int {
 	return 0
 }
 
-// special holds the bytes that can mean something inside a line.
-var special = func() (table [256]bool) {
-	for _, c := range []byte("\n\r\\`![]<:w") {
-		table[c] = true
+// special has bits for the bytes that can mean something inside a line, and
+// follows for those that can then come next: only ww and :/ start a bare link.
+var special, follows = func() (special, follows [256]uint8) {
+	const always, beforeW, beforeSlash = 1, 2, 4
+	for c := range follows {
+		follows[c] = always
 	}
-	return table
+	for _, c := range []byte("\n\r\\`![]<") {
+		special[c] = always
+	}
+	special['w'], follows['w'] = beforeW, always|beforeW
+	special[':'], follows['/'] = beforeSlash, always|beforeSlash
+	return special, follows
 }()
 
 // step reads what starts at i and returns where to go on.
@@ -136,7 +143,7 @@ func (s *scanner) step(i int) int {
 		line, _, _ := strings.Cut(s.S[i:], "\n")
 		line, _, _ = strings.Cut(line, "\r")
 		return i + len(line)
-	case special[c]:
+	case special[c] != 0:
 		return max(i+1, s.inline(i))
 	default:
 		return s.plain(i)
@@ -147,11 +154,8 @@ func (s *scanner) step(i int) int {
 // plain passes over text that means nothing.
 func (s *scanner) plain(i int) int {
 	text, start := s.S, i
-	for i++; i < len(text); i++ {
-		// Only ww and :/ can start a bare link.
-		if c := text[i]; special[c] && (c != 'w' && c != ':' || i+1 == len(text) || text[i+1] == 'w' || text[i+1] == '/') {
-			break
-		}
+	for i++; i+1 < len(text) && special[text[i]]&follows[text[i+1]] == 0; {
+		i++
 	}
 	s.Blocks.InURL = s.Blocks.InURL && !strings.Contains(text[start:i], " ")
 	return i
