@@ -59,6 +59,7 @@ var (
 		"１３８００１３８０００", "E-12345", "badge AB", fakeKey, fakeKey[:7] + "\u200b" + fakeKey[7:], base64.StdEncoding.EncodeToString([]byte(strings.Repeat("key "+fakeKey, 2))),
 		"li%40example.com", "DB_PASSWORD=plum-42-kite", `"password": "two words"`, "Bearer " + fakeKey[4:], "postgres://app:hunter2@db/x", "salary: 90 000", "工资：九千",
 		"-----BEGIN" + armor + "\n" + fakeKey[4:] + "\n-----END" + armor, "password is Hunter22", "密码是abc123",
+		"密码：“abc123”", `password: str = """hunter22"""`, "define('DB_PASSWORD', 'plum42kite')", "curl -u 'bo:hunter22'",
 	}
 	words = []string{
 		"the", "refund", "phone", "call", "order", "number", "card", "passport", "plate", "is", "password", "token", "version", "mobile", "请问", "手机", "身份证", "订单号",

@@ -88,6 +88,9 @@ func (s *scanner) ipv6(i int) int {
 	return s.emit(IP, "ipv6", i, i+len(text))
 }
 
+// schemeMarks follow the scheme of a URL. Some writers of JSON escape each slash.
+var schemeMarks = []string{"://", `:\/\/`}
+
 // urlCredentials finds the password in the authority of a URL, which starts at i.
 func (s *scanner) urlCredentials(i int) int {
 	const longest = 256

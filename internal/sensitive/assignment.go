@@ -43,6 +43,11 @@ func (s *scanner) afterName(i, end int, r reading) int {
 	if next := s.assignment(end, f); next > 0 || !r.lastly {
 		return next
 	}
+	if cue >= cueSecret || cue == cueToken {
+		if next := s.lastArgument(end, cue); next > 0 {
+			return next
+		}
+	}
 	return s.spokenSecret(end, false)
 }
 
@@ -108,7 +113,7 @@ func (s *scanner) assignment(i int, f field) int {
 	sign := s.span(i, blank, maxAlign-(i-nameEnd))
 	c := s.At(sign)
 	if c == '>' && sign == nameEnd {
-		return s.enclosedValue(sign+1, "</", f)
+		return s.enclosedValue(sign+1, tags, f)
 	}
 	if c != ':' && c != '=' || s.Has(sign, "==") || s.Has(sign, "::") {
 		return 0
@@ -122,17 +127,30 @@ func (s *scanner) assignment(i int, f field) int {
 	start := s.span(i, blank, maxAlign)
 	f.tight = c == '=' && sign == nameEnd && start == i
 	f.spaced, f.env = c == '=' && !f.tight, f.env && f.tight
-	if quote := s.quoteAt(start); quote != "" {
-		return s.enclosedValue(start+len(quote), quote, f)
+	if kind := s.span(start, letter, len("string")); c == ':' && kind > start && s.Has(kind, " = ") && s.quoteAt(kind+len(" = ")) != nil {
+		start = kind + len(" = ") // password: str = "…"
+	}
+	if q := s.quoteAt(start); q != nil {
+		return s.enclosedValue(start+len(q.open), q, f)
 	}
 	return s.bareValue(start, f)
 }
 
-func (s *scanner) quoteAt(i int) string {
-	for _, quote := range [...]string{`"`, `'`, "`", `\"`} {
-		if s.Has(i, quote) {
-			return quote
-		}
+// lastArgument finds the value in define('DB_PASSWORD', '…'), after the name that ends at i.
+func (s *scanner) lastArgument(i int, by cue) int {
+	if c := s.At(i); c != '"' && c != '\'' || s.At(i+1) != ',' {
+		return 0
 	}
-	return ""
+	open := s.span(i+2, blank, 1)
+	if s.At(open) != s.S[i] {
+		return 0
+	}
+	start := s.afterScheme(open + 1)
+	end := s.span(start, valueByte, maxToken)
+	// A list of names looks the same, so a word is not enough.
+	value := s.S[start:end]
+	if s.At(end) != s.S[i] || s.At(s.span(end+1, blank, 1)) != ')' || s.finder.holdsStandIn(value) || isAddress(value) || !isSecret(value, by, false) {
+		return 0
+	}
+	return s.emit(Secret, "argument", start, end)
 }

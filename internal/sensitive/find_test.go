@@ -65,7 +65,7 @@ func TestPersonalData(t *testing.T) {
 			"«GB82 WEST 1234 5698 7654 32» is mine", "«DE89370400440532013000».", "账号«fr1420041010050500013m02606»", "IBAN: «DE89 3704 0044 0532 0130 01»",
 			"DE89370400440532013001",
 		},
-		sensitive.SSN:       {"«628-07-0191»", "SSN «628070191»", "social security number is «628 07 0191»", "628070191", "000-12-3456", "ticket 628-07-0191"},
+		sensitive.SSN:       {"«628-07-0191»", "SSN «628070191»", "social security number is «628 07 0191»", "628070191", "000-12-3456", "SSN 2026-01-15 1", "ticket 628-07-0191"},
 		sensitive.ChineseID: {"是«11010519491231002X»的", "«110105 19491231 002x»", "身份证«110105194912310021»", "身份证号«110105491231002»", "110105194912310021"},
 		sensitive.Passport: {
 			"护照号«E84446904»", "Passport number «M90440034» issued", "my passport is «533380006».", "passport no. «C01X00T47»", "证件号«G12345678»",
@@ -137,6 +137,12 @@ func TestCredentials(t *testing.T) {
 		"Authorization: Bearer «"+token+"»", "Authorization: Basic «dXNlcjpwYXNz»", "with Bearer «"+token+"».", "Cookie: «sid=abc; theme=dark»\nHost: x",
 		"postgres://app:«p@ss-w0rd»@db.example/x", "redis://:«hunter»@cache:6379", "https://«"+token+"»@github.com/x", "curl -u bo:«hunter22» x",
 		"my password is «Hunter22!» ok", "mysql --password «hunter22»", "密码是«123456»，谢谢", "密码：«abc123xyz»", "API token «"+token+"» was issued", "cvv «123»",
+		"密码：“«abc123xyz»”", "密码是「«abc123xyz»」", "password is ‘«Hunter22»’", `password = """«swordfish»"""`, `const password: string = "«swordfish»";`,
+		"define( 'DB_PASSWORD', '«plum42kite»' );", `os.Setenv("API_TOKEN", "«`+token+`»")`, `headers.set("Authorization", "Bearer «`+token+`»")`,
+		`{"url":"postgres:\/\/app:«hunter»@db\/x"}`, "curl -u 'bo:«hunter22»' x", "curl --user=bo:«hunter22» x",
+
+		"点击“忘记密码”即可", "the password is “incorrect”", "password: str = read()", `fields("password", "password_confirmation")`, `["password", "address1"]`,
+		`login("password", "${PASSWORD}")`, "docker run -u '1000:1000' x",
 
 		"password = getPassword()", "token = self.token", `secret := fromHex("88E078F5")`, "PrivateKey: testRSA2048PrivateKey,", "sigType = signatureEd25519", `password = os.environ["DB_PASSWORD"]`, "password: string;", "connect(password=password)",
 		"PASSWORD=${DB_PASSWORD}", "API_KEY=<your key>", "api_key: YOUR_API_KEY", "password: ********", `print("password: " + x + "!")`, `"password": "Enter your password"`,

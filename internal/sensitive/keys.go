@@ -142,7 +142,7 @@ func isWords(text string) bool {
 
 const botTokenMark = ":AA"
 
-var credentialOptions = []string{"-u ", "--user "}
+var credentialOptions = []string{"-u ", "--user ", "--user="}
 
 // botToken finds Telegram's 123456789:AA…, also after "bot" in a URL.
 func (s *scanner) botToken(i, end int) int {
@@ -163,7 +163,11 @@ func (s *scanner) dashed(i int) int {
 	}
 	for _, option := range credentialOptions {
 		if s.Has(i, option) {
-			colon := s.span(i+len(option), urlSafe|dot, maxToken)
+			user := i + len(option)
+			if c := s.At(user); c == '"' || c == '\'' {
+				user++
+			}
+			colon := s.span(user, urlSafe|dot, maxToken)
 			if s.At(colon) != ':' {
 				return 0
 			}

@@ -36,7 +36,7 @@ func formSigns() []sieve.Pattern {
 		{members(tokenByte), "@", members(tokenByte)},
 		{anyByte, "[", capitals},
 	}
-	for _, mark := range slices.Concat(credentialOptions, []string{armorStart, "://", botTokenMark}) {
+	for _, mark := range slices.Concat(credentialOptions, schemeMarks, []string{armorStart, botTokenMark}) {
 		all = append(all, spelled(anyByte, mark))
 	}
 	for _, province := range provinces {

@@ -24,7 +24,7 @@ func parts() (words, values []string) {
 	for range 4 {
 		values = append(values,
 			"li@example.com", "13800138000", "555-0132", "(415) 555-0132", "+44 20 7946 0958", "4111111111111111", "628070191", "E84446904", "京A12345",
-			"GB82 WEST 1234 5698 7654 32", "DE89370400440532013001", "8.8.8.8", "10.2.3.4", "fe80::1", "a:b:c:d:e:f:1:2", "a://u:hunter2@h", "-u bo:hunter22",
+			"GB82 WEST 1234 5698 7654 32", "DE89370400440532013001", "8.8.8.8", "10.2.3.4", "fe80::1", "a:b:c:d:e:f:1:2", "a://u:hunter2@h", `a:\/\/u:hunter2@h`, "-u bo:hunter22",
 			"123456789:AA"+strings.Repeat("aB3", 11), armorStart+"PRIVATE KEY-----\n"+strings.Repeat("aB3", 11), "Hunter22", "PGPASSWORD=swordfish",
 			"[SECRET]", "value", "baseSalary: 9", "2024-05-17", "12", "请", "\xE4", strings.Repeat("z", maxToken-2), "and some plain words after it")
 	}

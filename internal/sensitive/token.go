@@ -73,8 +73,12 @@ func (s *scanner) value(i, end int, holds class) int {
 			return next
 		}
 	}
-	if s.At(end) == ':' && s.Has(end, "://") {
-		return s.urlCredentials(end + len("://"))
+	if s.At(end) == ':' {
+		for _, mark := range schemeMarks {
+			if s.Has(end, mark) {
+				return s.urlCredentials(end + len(mark))
+			}
+		}
 	}
 	if end-i >= shortestKey || s.At(end) == '/' || s.At(end) == ':' {
 		if next := s.key(i, end); next > 0 {

@@ -2,17 +2,38 @@ package sensitive
 
 import "strings"
 
+// quotes stand around a value.
+type quotes struct{ open, close string }
+
+var (
+	tags      = &quotes{"<", "</"}
+	allQuotes = []quotes{{`"""`, `"""`}, {`"`, `"`}, {`'`, `'`}, {"`", "`"}, {`\"`, `\"`}, {"“", "”"}, {"‘", "’"}, {"「", "」"}}
+)
+
+// quoteAt returns the quotes that open at i, if any.
+func (s *scanner) quoteAt(i int) *quotes {
+	if classes[s.At(i)]&alnum != 0 {
+		return nil
+	}
+	for k := range allQuotes {
+		if s.Has(i, allQuotes[k].open) {
+			return &allQuotes[k]
+		}
+	}
+	return nil
+}
+
 // enclosedValue judges the value from start to its closing mark on the same line.
-func (s *scanner) enclosedValue(start int, closing string, f field) int {
+func (s *scanner) enclosedValue(start int, q *quotes, f field) int {
 	// A quote that a space or an operator follows has closed a string: "password: " + input.
 	if strings.IndexByte(" ,;)", s.At(start)) >= 0 && s.span(start+1, valueByte, 4) < start+5 || s.At(start) == ' ' {
 		return 0
 	}
 	end := start
-	for !s.Has(end, closing) {
+	for !s.Has(end, q.close) {
 		switch c := s.At(end); {
-		case c == 0 || c == '\n' || c == '<' && closing == "</":
-			if closing == "</" {
+		case c == 0 || c == '\n' || s.Has(end, q.open):
+			if q == tags {
 				return 0
 			}
 			return s.bareValue(start, f)
@@ -150,7 +171,7 @@ func (s *scanner) spokenSecret(i int, linked bool) int {
 		return 0
 	}
 	said := s.Cue == cuePassword && s.Age <= near
-	if quote := s.quoteAt(start); quote != "" {
+	if q := s.quoteAt(start); q != nil {
 		f := field{cue: cueKey, rule: "context"}
 		if said {
 			f.cue = cueToken
@@ -158,7 +179,7 @@ func (s *scanner) spokenSecret(i int, linked bool) int {
 		if linked && s.cued(cuePassword, adjacent) {
 			f.cue = cuePassword
 		}
-		return s.enclosedValue(start+len(quote), quote, f)
+		return s.enclosedValue(start+len(q.open), q, f)
 	}
 	end, stop := s.bareEnd(start, maxToken)
 	value := s.S[start:end]

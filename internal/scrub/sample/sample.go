@@ -66,6 +66,7 @@ func Texts(kind string, size int) []string {
 var Hostile = []string{
 	"a", "1", "1 ", "1.", "a.", "a@", "a@b.", "+1 (", "sk-", "eyJ-", "tel1", "token=", `token="`, `token="\`, "cookie:a", "password is ", "a://", "-----BEGIN PRIVATE" + " KEY-----", "-u ", "%41", "QUFB",
 	"[A", "passport A ", "京A", "\u200b", "![", "![a](", "[a]:", "](<", "<a ", `<a b="`, "<1", "<script>", "<javascript:", "`", "`` `", "\n", "\n ", "- ", "![a](//e \"", "a@b.co ",
+	"token=“", "a@b.co 1234567 ", "a@b.co card ", "is 1234567", "的", "](a", "%4\n",
 }
 
 // Repeat returns unit as often as it fits into size.
