@@ -109,7 +109,7 @@ func readEvent(ctx context.Context, header http.Header, body []byte) (step.Check
 func unmarshalEvent(body []byte, e *event.Event) error {
 	var parts struct {
 		Data       jsontext.Value `json:"data"`
-		Attributes jsontext.Value `json:",embed"`
+		Attributes jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option of the JSON library
 	}
 	if err := json.Unmarshal(body, &parts); err != nil {
 		return err
