@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
+	"github.com/interlock-guard/interlock/internal/mcpguard"
 )
 
 // route is one method and path.
@@ -25,10 +26,21 @@ var edges = []route{
 	{who: "agent, platform", Spec: api.Spec{Pattern: "POST /v1/chat/completions", Summary: "OpenAI's chat completions, guarded"}},
 	{who: "agent, platform", Spec: api.Spec{Pattern: "GET /v1/models", Summary: "The chat upstream's models"}},
 	{who: "agent", Spec: api.Spec{Pattern: "POST /mcp/{server}", Summary: "MCP's Streamable HTTP, for a server that the policy names"}},
+	{who: "agent", Spec: api.Spec{Pattern: "GET /mcp/{server}", Summary: "The stream of MCP's notices, for a client of an older revision"}},
+	{who: "agent", Spec: api.Spec{Pattern: "DELETE /mcp/{server}", Summary: "End such a client's MCP session"}},
+	relayed(mcpguard.OfferRoute.Spec, "which tools to show"),
+	relayed(mcpguard.CallRoute.Spec, "the verdict on a call"),
+	relayed(mcpguard.ReportRoute.Spec, "the verdict on a result"),
+	relayed(mcpguard.ReadRoute.Spec, "the verdict on a resource or a prompt"),
 	{who: anyone, Spec: api.Spec{Pattern: "GET /.well-known/oauth-protected-resource/mcp/{server}", Summary: "Where an MCP client gets a token, when OIDC is set up"}},
 	{who: anyone, Spec: api.Spec{Pattern: "GET /healthz", Summary: "The process is running"}},
 	{who: anyone, Spec: api.Spec{Pattern: "GET /readyz", Summary: "The process can serve"}},
 	{who: anyone, Spec: api.Spec{Pattern: "GET /metrics", Summary: "Prometheus metrics"}},
+}
+
+// relayed lists a route without its bodies, which may change with any release.
+func relayed(spec api.Spec, asks string) route {
+	return route{who: "agent", Spec: api.Spec{Pattern: spec.Pattern, Summary: "Only for `interlock mcp` of the same release: " + asks}}
 }
 
 const (
