@@ -42,7 +42,7 @@ func TestPersonalData(t *testing.T) {
 	for kind, texts := range map[string][]string{
 		sensitive.Email: {
 			"write to «li.na@example.com».", "邮箱«li_na+shop@mail.example.co.uk»请回复", "<«o'brien@example.ie»>", "mailto:«a@b.io»?subject=x",
-			"«josé.müller@bücher.example»", "«13800138000@qq.com»", "well...«x@example.com»", "'«x@example.com»'", "«ｌｉ＠ｅｘａｍｐｌｅ．ｃｏｍ»",
+			"«josé.müller@bücher.example»", "«13800138000@qq.com»", "write to «li.na.@example.com» today", "well...«x@example.com»", "'«x@example.com»'", "«ｌｉ＠ｅｘａｍｐｌｅ．ｃｏｍ»",
 			`"Hi,\n«bo@example.com»"`, "https://shop.example/?to=«li%40example.com»&x=1",
 			"logo@2x.png lodash@4.17.21 git@github.com:org/repo @all user@localhost",
 		},

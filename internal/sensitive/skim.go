@@ -12,13 +12,18 @@ func (s *scanner) skim(i int, last bool) int {
 	if i < s.heedTo || s.Cue.isUrgent() || s.Previous > unknownWord || len(s.finder.wideFields) > 0 {
 		return i
 	}
+	// The end of a piece is read in any case, for the context of the next.
+	const lastWords = 96
+	if !last && len(s.S)-i < lastWords {
+		return i
+	}
 	sign := s.nextSign(i)
-	if s.heedTo = sign + 1; !last && sign >= len(s.S)-sieve.Reach {
-		// A sign past here may be cut off.
-		sign, s.heedTo = max(i, len(s.S)-sieve.Reach), len(s.S)
+	if !last {
+		sign = min(sign, len(s.S)-sieve.Reach) // one past here may be cut off
 	} else if sign == len(s.S) {
 		return sign
 	}
+	s.heedTo = sign + 1
 	start := s.nextOpener(s.stepStart(i, sign))
 	if start > i {
 		s.Context = unknown

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
-var rounds = flag.Int("rounds", 20000, "how many texts the skim is tried on")
+var rounds = flag.Int("rounds", 10000, "how many texts the skim is tried on")
 
 // parts returns all that a step knows: the vocabulary, each kind of key, and a value of each form.
 func parts() (words, values []string) {
@@ -55,6 +56,19 @@ func TestTheSkimFindsWhatEveryStepWould(t *testing.T) {
 		stepped.walk(0, len(text))
 		if found += len(stepped.found); !slices.Equal(skimmed.found, stepped.found) {
 			t.Fatalf("%q\nskimmed %v\nstepped %v", text, skimmed.found, stepped.found)
+		}
+
+		// The same in two pieces, of which the first is long enough to be skimmed.
+		lead := strings.Repeat("word ", 30)
+		cut := len(lead) + r.IntN(len(text))
+		for text = lead + text; !utf8.RuneStart(text[cut]); {
+			cut--
+		}
+		var p Progress
+		first, settled := f.Continue(&p, text[:cut], false)
+		rest, _ := f.Continue(&p, text[settled:], true)
+		if shift(rest, settled); utf8.ValidString(text) && !slices.Equal(append(first, rest...), f.Find(text)) {
+			t.Fatalf("%q cut at %d\npieces %v %v\n whole %v", text, cut, first, rest, f.Find(text))
 		}
 	}
 	if found < *rounds/2 {

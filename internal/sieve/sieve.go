@@ -113,12 +113,14 @@ func (s *Sieve) Next(text string, i int) int {
 			}
 		}
 	}
-	for start := max(i+1, at+1-(Reach-1)); start < len(text); start++ {
-		if s.fits(window(text, start-1)) {
-			return start
+	// The last few places have no eight bytes after them.
+	start := max(i+1, at+1-(Reach-1))
+	for b := window(text, start-1); start < len(text) && !s.fits(b); start++ {
+		if b >>= 8; start+Reach < len(text) {
+			b |= lanes.Bytes(text[start+Reach]) << 56
 		}
 	}
-	return len(text)
+	return start
 }
 
 // block is eight bytes and the one before them.
@@ -154,6 +156,9 @@ func (s *Sieve) fits(b lanes.Bytes) bool {
 func window(text string, i int) (b lanes.Bytes) {
 	if i+lanes.Size <= len(text) {
 		return lanes.At(text, i)
+	}
+	if last := len(text) - lanes.Size; last >= 0 {
+		return lanes.At(text, last) >> (8 * (i - last))
 	}
 	for k := len(text) - 1; k >= i; k-- {
 		b = b<<8 | lanes.Bytes(text[k])
