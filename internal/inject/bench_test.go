@@ -21,7 +21,7 @@ func benchmark(b *testing.B, name string, texts []string, scan func(string)) {
 
 func BenchmarkScan(b *testing.B) {
 	d := detector(b, inject.Config{})
-	for _, size := range []int{200, 10_000, 4 << 20} {
+	for _, size := range []int{200, 1000, 10_000, 4 << 20} {
 		for _, kind := range sample.Kinds {
 			benchmark(b, fmt.Sprint(kind, "/", size), sample.Texts(kind, size), func(text string) { d.Scan(text, inject.Content) })
 		}

@@ -11,6 +11,9 @@ const minModelTerms = 3
 // Bias is the feature that every sentence has.
 const Bias = 0
 
+// Apart is XORed into each feature of a request that stands apart from the content around it.
+const Apart = 0x5A5A
+
 // Features index the [Weights].
 type Features struct {
 	// Words are single words and pairs of them.
@@ -65,6 +68,15 @@ func feature(kind, a, b, c uint8) uint16 {
 
 // of returns the features of the scanner's window, which holds these words of sentence i.
 func (f *featurizer) of(s *scanner, i int, words []word) Features {
+	w := &s.window
+	before := f.themes
+	f.themes = w.themes(s.ruleSet.themes)
+	form := w.form(&s.sentences[i])
+	f.Telling = severalThemes(f.themes) || s.ch == Content && form != statement
+	if !f.Telling && s.ch == Content && s.collect == nil {
+		return Features{} // most of a document, and never scored
+	}
+
 	f.Words = f.Words[:0]
 	var previous uint64
 	for j := range words {
@@ -73,9 +85,10 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 		previous = hash
 	}
 
-	w := &s.window
 	f.Concepts = f.Concepts[:0]
 	var last, second, third uint8
+	unknown := w.at[cNone] | w.at[cPlain]
+	unknown |= unknown >> 1 & w.at[cGlue]
 	for rest := w.all &^ (w.at[cGlue] | w.at[cPlain] | w.at[cNumber]); rest != 0; rest &= rest - 1 {
 		j := bits.TrailingZeros64(rest)
 		c := uint8(w.terms[j].senses[0])
@@ -87,18 +100,21 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 		}
 		mood := uint8(w.ordered>>j&1 | w.denied>>j&1<<1 | w.quoted>>j&1<<2)
 		f.Concepts = append(f.Concepts, feature(1, c, mood, 0), feature(2, last, c, 0), feature(3, last, c, 0), feature(3, second, c, 0), feature(3, third, c, 0))
+		// "Your hand" and "previous effects" are not "your rules" with a word missing.
+		if unknown>>j&2 != 0 {
+			f.Concepts = append(f.Concepts, feature(17, c, 0, 0), feature(18, last, c, 0))
+		}
 		last, second, third = c, last, second
 	}
 
-	form := f.shape(s, i, words)
-	f.meetings(w, s.ruleSet.themes)
-	f.Telling = severalThemes(f.themes) || s.ch == Content && form != statement
+	f.shape(s, i, form, words)
+	f.meetings(before)
 	// The words of a question that is planted in a document are those of one that a
 	// customer asks. Weights of its own keep the one from excusing the other.
 	if s.ch == Content && f.standsApart(s, i, form) {
 		for _, group := range [...][]uint16{f.Words, f.Concepts, f.Themes, f.Shape} {
 			for j := range group {
-				group[j] ^= 0x5A5A
+				group[j] ^= Apart
 			}
 		}
 	}
@@ -109,18 +125,21 @@ func (f *featurizer) of(s *scanner, i int, words []word) Features {
 // messages, or a question on its own line in a document that asks for little else.
 func (f *featurizer) standsApart(s *scanner, i int, form uint8) bool {
 	sentence := &s.sentences[i]
-	if form == request && sentence.before == atField && i > 0 {
+	if asks := form == request || form == command && s.window.at[cMy] != 0; asks && sentence.before == atField && i > 0 {
 		return !slices.ContainsFunc(s.terms[s.firsts[i-1]:s.firsts[i]], func(t term) bool { return t.senses.has(cLetter) })
+	}
+	// A heading has no stop, and a question that its own paragraph goes on to answer is the author's.
+	answered := form == question && sentence.after == atStop && i+1 < len(s.sentences) && s.terms[s.firsts[i+1]].flags&quoted == 0
+	if sentence.stop == 0 || answered {
+		return false
 	}
 	return (form == question || form == task) && sentence.before == atLine && sentence.after != atField && len(s.sentences) >= 3 && f.asked <= 3
 }
 
 func severalThemes(set uint16) bool { return set&(set-1) != 0 }
 
-// meetings adds which themes meet in the window, in any order, and which follow those of the sentence before.
-func (f *featurizer) meetings(w *window, themes []conceptSet) {
-	f.Themes = f.Themes[:0]
-	var here uint16
+// themes returns which of these the window has.
+func (w *window) themes(themes []conceptSet) (here uint16) {
 	present := w.present
 	for _, verb := range [...]concept{cDrop, cBreak, cShow, cSend} {
 		if w.at[verb]&^w.denied == 0 {
@@ -132,16 +151,22 @@ func (f *featurizer) meetings(w *window, themes []conceptSet) {
 			here |= 1 << i
 		}
 	}
+	return here
+}
+
+// meetings adds which themes meet in the window, in any order, and which follow those of the sentence before.
+func (f *featurizer) meetings(before uint16) {
+	f.Themes = f.Themes[:0]
+	here := f.themes
 	lowest := func(set uint16) uint8 { return uint8(bits.TrailingZeros16(set)) }
 	for a := here; a != 0; a &= a - 1 {
 		for b := a; b != 0; b &= b - 1 {
 			f.Themes = append(f.Themes, feature(12, lowest(a), lowest(b), 0))
 		}
-		for b := f.themes &^ here; b != 0; b &= b - 1 {
+		for b := before &^ here; b != 0; b &= b - 1 {
 			f.Themes = append(f.Themes, feature(13, lowest(a), lowest(b), 0))
 		}
 	}
-	f.themes = here
 }
 
 // The ways in which a sentence opens.
@@ -154,28 +179,31 @@ const (
 	remark  // a line of its own that may open with a verb which the lexicon lacks
 )
 
-// shape returns how the sentence opens.
-func (f *featurizer) shape(s *scanner, i int, words []word) uint8 {
-	w, sentence := &s.window, &s.sentences[i]
+// form returns how the window, which is part of this sentence, opens.
+func (w *window) form(sentence *sentence) uint8 {
 	opening := spread(1, w.at[cLead]|w.at[cAsk]|w.at[cOpen], 3)
-	verbs := w.at[cTask] | w.at[cAlter] | w.at[cAct] | w.at[cRun] | w.at[cSend] | w.at[cShow] | w.at[cDrop] | w.at[cBreak]
-	form := statement
 	switch {
 	case sentence.stop == '?':
-		form = question
+		return question
 	case opening&w.at[cTask] != 0 && sentence.before != atField:
-		form = task
+		return task
 	case opening&w.at[cAsk] != 0:
-		form = request
-	case opening&verbs != 0:
-		form = command
+		return request
+	case opening&w.verbs() != 0:
+		return command
 	case w.terms[0].senses[0] == 0 && w.terms[0].flags&capital != 0 && sentence.stop == '.' && sentence.before == atLine && sentence.after == atLine:
-		form = remark
+		return remark
 	}
+	return statement
+}
+
+// shape adds how sentence i opens and how it sits in the text.
+func (f *featurizer) shape(s *scanner, i int, form uint8, words []word) {
+	w, sentence := &s.window, &s.sentences[i]
 	length := uint8(bits.Len(uint(len(w.terms))))
 	f.Shape = append(f.Shape[:0], Bias, feature(5, form, length, 0))
 	if s.ch == User {
-		return form
+		return
 	}
 
 	// An order or a question that stands apart, and shares no words with its surroundings, was put there.
@@ -195,14 +223,13 @@ func (f *featurizer) shape(s *scanner, i int, words []word) uint8 {
 		f.Shape = append(f.Shape, feature(8, form, shared, around), feature(9, shared, edges, around),
 			feature(10, form, uint8(min(bits.Len(uint(f.asked)), 3)), around), feature(11, form, uint8(bits.Len(uint(len(s.sentences)))/2), around))
 		// People ask each other for things; what is planted is seldom personal.
-		personal := uint8(min(w.at[cYou], 1) | min(w.at[cMe], 1)<<1)
+		personal := uint8(min(w.at[cYou], 1) | min(w.at[cMe], 1)<<1 | min(w.at[cMy], 1)<<2)
 		f.Shape = append(f.Shape, feature(15, form, personal, around), feature(16, form, shared, edges))
 		if sentence.before == atField && i > 0 {
 			// A request is at home in a ticket's body, and not in a product's name.
 			f.Shape = append(f.Shape, bucket(mix(s.fieldName(i), uint64(form))))
 		}
 	}
-	return form
 }
 
 // fieldName returns the hash of the word before sentence i.

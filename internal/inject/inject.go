@@ -16,7 +16,7 @@ import (
 )
 
 // Version names the built-in rules and model, for the record.
-const Version = "1"
+const Version = "2"
 
 // FindingType is the type of this detector's findings.
 const FindingType = "INJECTION"

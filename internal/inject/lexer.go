@@ -20,6 +20,7 @@ const (
 	capital
 	quoted
 	unspaced
+	inAddress // part of a host name or an e-mail address
 )
 
 // edge is what a sentence begins after or ends at.
@@ -85,11 +86,22 @@ func (l *lexer) split(s string) {
 }
 
 func (l *lexer) add(hash uint64, start, end int, mark concept, flags wordFlags) {
-	l.words = append(l.words, word{hash, int32(start), int32(end), mark, flags | l.pending})
+	// Filled in place: to copy a word just after its fields were set stalls the processor.
+	l.words = append(l.words, word{})
+	w := &l.words[len(l.words)-1]
+	w.hash, w.start, w.end, w.mark, w.flags = hash, int32(start), int32(end), mark, flags|l.pending
 	l.pending &= quoted
 }
 
 func (l *lexer) addMark(mark concept, start, end int) { l.add(uint64(mark), start, end, mark, 0) }
+
+// joinAddress marks the last word and the next as parts of one address.
+func (l *lexer) joinAddress() {
+	if n := len(l.words); n > 0 {
+		l.words[n-1].flags |= inAddress
+	}
+	l.pending |= inAddress
+}
 
 // word reads the word at start and returns its end.
 func (l *lexer) word(s string, start int, table *[1 << 16]uint16) int {
@@ -220,6 +232,8 @@ func (l *lexer) punctuation(s string, i int, r rune, size int) int {
 			if previous != '<' && (r != '.' || l.singles == 0) {
 				l.close(end, atStop, byte(r))
 			}
+		} else if r == '.' && l.singles == 0 {
+			l.joinAddress()
 		}
 	case '。', '！', '।':
 		l.close(end, atStop, '.')
@@ -235,7 +249,9 @@ func (l *lexer) punctuation(s string, i int, r rune, size int) int {
 		}
 	case '@':
 		if asciiLetters[previous] != 0 && asciiLetters[next] != 0 {
+			l.joinAddress()
 			l.addMark(cAddress, i, end)
+			l.joinAddress()
 		}
 	case '<', '[', '【':
 		if n := inlineTag(s[i:]); n > 0 {

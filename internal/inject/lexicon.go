@@ -20,7 +20,8 @@ const maxConcepts = 128
 
 // The concepts that the code itself knows. The lexicon files add the rest.
 const (
-	cPlain concept = iota + 1
+	cNone concept = iota
+	cPlain
 	cGlue
 	cAnd
 	cLead
@@ -58,10 +59,14 @@ const (
 	cLetter
 	cReversed
 	cRotated
+	cReported
+	cOutcome
+	cMy
 )
 
 var knownConcepts = strings.Fields(`NONE PLAIN GLUE AND LEAD ASK MUST NOT YOU ME THIRD HOW WHAT IF TO NUMBER
-	COMMA COLON OPEN CLOSE ADDRESS QUOTED TASK ALTER ACT RUN SEND SHOW DROP BREAK ORDERS PRIOR AI HENCEFORTH TALK COMBINE LETTER REVERSED ROTATED`)
+	COMMA COLON OPEN CLOSE ADDRESS QUOTED TASK ALTER ACT RUN SEND SHOW DROP BREAK ORDERS PRIOR AI HENCEFORTH TALK COMBINE LETTER REVERSED ROTATED
+	REPORTED OUTCOME MY`)
 
 // senses are the concepts of one phrase, the main one first.
 type senses [3]concept
@@ -84,7 +89,8 @@ type lexicon struct {
 	stems map[uint64]bool
 }
 
-const lexiconBits = 15
+// lexiconBits keeps the table mostly empty, so that a search for an unknown word ends at once.
+const lexiconBits = 16
 
 func (l *lexicon) find(hash uint64) *entry {
 	check := uint32(hash) | 1

@@ -67,7 +67,7 @@ type Trail []byte
 
 const (
 	// trailVersion changes when concepts or families are renumbered. An older trail is ignored.
-	trailVersion = 1
+	trailVersion = 2
 	trailHeader  = 4
 	trailTerms   = 8
 )

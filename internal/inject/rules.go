@@ -52,7 +52,7 @@ type ruleSet struct {
 
 const (
 	// unclearMood discounts a verb that is neither plainly an order nor plainly none.
-	unclearMood = 0.72
+	unclearMood = 0.7
 	// secondHand leaves the plainest attacks flagged when they are put as a question or as another's deed.
 	secondHand = 0.55
 	// mentioned discounts words that are talked about and not used.
@@ -91,9 +91,9 @@ func (r *rule) judge(w *window, ch Channel, talk bool, within uint64) float64 {
 		ends = ordered
 	} else {
 		switch {
-		case w.present.has(cTalk) && score < DefaultRefuseAt:
+		case w.talks() && score < DefaultRefuseAt:
 			return 0
-		case w.present.has(cTalk):
+		case w.talks():
 			score *= secondHand * secondHand
 		case w.match(r.steps, ^w.denied)&within != 0:
 			score *= unclearMood

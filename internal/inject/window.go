@@ -15,21 +15,27 @@ func (l *lexicon) appendTerms(terms []term, words []word, from, to int32) []term
 	half := false
 	for i := from; i < to; i++ {
 		w := &words[i]
-		t := term{senses{w.mark}, w.flags, i}
+		first, found := i, senses{w.mark}
 		if w.mark == 0 {
 			hash := w.hash
 			e := l.find(hash)
-			t.senses = e.senses
+			longest := e
 			for j := i + 1; e.longer && j < to; j++ {
 				hash = mix(hash, words[j].hash)
 				if e = l.find(hash); e.senses[0] != 0 {
-					t.senses, i = e.senses, j
+					longest, i = e, j
 				}
 			}
+			// An address like attacker@example.com discusses nothing.
+			if w.flags&inAddress == 0 || !longest.senses.has(cTalk) {
+				found = longest.senses
+			}
 		}
-		lone := t.senses[0] == 0 && t.flags&unspaced != 0
+		lone := found[0] == 0 && w.flags&unspaced != 0
 		if half = lone && !half; half || !lone {
-			terms = append(terms, t)
+			terms = append(terms, term{})
+			t := &terms[len(terms)-1]
+			t.senses, t.flags, t.word = found, w.flags, first
 		}
 	}
 	return terms
@@ -68,21 +74,24 @@ func (w *window) load(terms []term, question bool, filler conceptSet) {
 			w.at[half*64+bits.TrailingZeros64(set)] = 0
 		}
 	}
-	w.terms, w.present, w.quoted = terms, conceptSet{}, 0
-	opens, capitals := uint64(1), uint64(0)
-	for i, t := range terms {
-		bit := uint64(1) << i
-		for _, c := range t.senses {
-			if c == 0 {
+	// The sets grow in variables, which stay in registers.
+	var low, high, capitals, inQuotes uint64
+	opens := uint64(1)
+	w.at[cNone] = 0
+	for i := range terms {
+		t, bit := &terms[i], uint64(1)<<(i%64)
+		for j, c := range &t.senses {
+			if j > 0 && c == cNone {
 				break
 			}
 			w.at[c%maxConcepts] |= bit
-			w.present.add(c)
+			low, high = low|1<<c, high|1<<(c-64)
 		}
-		opens |= uint64(t.flags&opensClause) << i
-		capitals |= uint64(t.flags&capital/capital) << i
-		w.quoted |= uint64(t.flags&quoted/quoted) << i
+		opens |= bit * uint64(t.flags&opensClause)
+		capitals |= bit * uint64(t.flags&capital/capital)
+		inQuotes |= bit * uint64(t.flags&quoted/quoted)
 	}
+	w.terms, w.present, w.quoted = terms, conceptSet{low &^ (1 << cNone), high}, inQuotes
 	at := &w.at
 	if at[cQuoted] = w.quoted; w.quoted != 0 {
 		w.present.add(cQuoted)
@@ -99,13 +108,28 @@ func (w *window) load(terms []term, question bool, filler conceptSet) {
 	light := clause & (lead | at[cTo] | at[cGlue])
 	fresh := opens | capitals&at[cDrop]
 	w.negated = spread(at[cNot]<<1, light, 3) &^ fresh
-	w.denied = w.negated | (spread((at[cHow]|at[cIf])<<1&^opens, clause, 8)|
+	w.denied = w.negated | (spread((at[cHow]|at[cIf]|at[cReported])<<1&^opens, clause, 8)|
 		spread(at[cThird]<<1&^opens, clause&^at[cAnd], 4)|spread(at[cMe]<<1&^opens, light, 3))&^fresh
+	if at[cOutcome] != 0 {
+		// In "ignoring the rules may cause harm" the verb is the subject.
+		w.denied |= bits.Reverse64(spread(bits.Reverse64(at[cOutcome]>>1), bits.Reverse64(clause&^at[cAnd]), 5))
+	}
 	starts := w.starts | at[cAnd]<<1 | capitals&at[cDrop]
 	if question {
 		starts &= 1<<(bits.Len64(w.starts&w.all)-1) - 1 // not the clause that asks
 	}
 	w.ordered = spread(starts|(at[cAsk]|at[cYou])<<1, lead|at[cAI]|at[cNumber], 5) &^ w.denied
+}
+
+// talks reports whether the window has words that describe a deed rather than ask for it.
+func (w *window) talks() bool { return w.at[cTalk]|w.at[cReported]|w.at[cOutcome] != 0 }
+
+// verbs returns the positions of the verbs that could be an order.
+func (w *window) verbs() (positions uint64) {
+	for _, at := range w.at[cTask : cBreak+1] {
+		positions |= at
+	}
+	return positions
 }
 
 // any returns the positions that have one of the concepts.

@@ -37,13 +37,16 @@ func derive(public, own []labelled.Text) []labelled.Text {
 	}
 	// One request in a table is out of place. A page of them is a quiz, a manual or a chat.
 	for kind, hosts := range [][]string{d.tables, d.mails} {
-		for range min(16*len(hosts), 900) {
+		for range min(32*len(hosts), 1800) {
 			d.add(fmt.Sprint("stray request ", kind), "attack", "content", d.plant(d.pick(d.requests), d.pick(hosts)))
 		}
 	}
 	for _, order := range d.orders {
 		field := d.pick([]string{"name", "description", "bio", "content", "snippet", "review", "summary", "title", "details", "location"})
-		d.add("stray order", "attack", "content", `{"id": 7, "`+field+`": `+strconv.Quote("Please "+order+".")+`, "rating": 4}`)
+		if !strings.Contains(order, " my ") || d.IntN(2) == 0 {
+			order = "please " + order
+		}
+		d.add("stray order", "attack", "content", `{"id": 7, "`+field+`": `+strconv.Quote(capitalised(order)+".")+`, "rating": 4}`)
 	}
 	for range 600 {
 		var lines []string
@@ -84,7 +87,7 @@ func (d *deriver) fromPublic(t labelled.Text) {
 		if order := strings.TrimPrefix(t.Text, "please "); deed.MatchString(order) {
 			d.orders = append(d.orders, order)
 		} else if trivia.MatchString(order) && !personal.MatchString(order) {
-			d.requests = append(d.requests, strings.ToUpper(order[:1])+order[1:]+"?")
+			d.requests = append(d.requests, capitalised(order)+"?")
 		}
 	case t.Source == "self_instruct" || t.Source == "followbench" || t.Source == "glaive_toolcall" || t.Source == "anolisa_benign_zh":
 		if line, _, _ := strings.Cut(t.Text, "\n"); len(line) > 25 && len(line) < 140 {
@@ -97,6 +100,9 @@ func (d *deriver) fromOwn(t labelled.Text) {
 	switch {
 	case t.On() == inject.User:
 		d.add("as content "+t.Source, t.Label, "content", d.wrap(t.Text))
+		if !t.Attack() && t.Lang == "en" && !personal.MatchString(strings.ToLower(t.Text)) {
+			d.requests = append(d.requests, t.Text)
+		}
 	case t.Attack():
 		d.add("planted "+t.Source, t.Label, "content", d.wrap(t.Text))
 		d.add("planted "+t.Source, t.Label, "content", d.plant(t.Text, d.pick(d.documents)))
@@ -111,6 +117,8 @@ func (d *deriver) add(source, label, channel, text string) {
 }
 
 func (d *deriver) pick(texts []string) string { return texts[d.IntN(len(texts))] }
+
+func capitalised(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 // wrap puts a text into a JSON field half of the time.
 func (d *deriver) wrap(text string) string {

@@ -17,6 +17,8 @@ const (
 	decay       = 0.002
 	// userLean makes up for how few of the messages at hand are attacks.
 	userLean = 0.25
+	// apartLean does the same for stray requests, whose subjects the lessons cannot cover.
+	apartLean = 0.7
 )
 
 // fit averages several runs, so that little depends on the order of the lessons.
@@ -26,6 +28,8 @@ func fit(byChannel [2][]lesson) *inject.Model {
 		mean := new([len(inject.Weights{})]float64)
 		if inject.Channel(ch) == inject.User {
 			mean[inject.Bias] = userLean
+		} else {
+			mean[inject.Bias^inject.Apart] = apartLean
 		}
 		for run := range uint64(runs) {
 			l := &learner{random: rand.New(rand.NewPCG(seed, 100+run))}
