@@ -125,6 +125,9 @@ func (s *scanner) containers(i, column int, startsBlock, sibling bool) (text, te
 // markerEnd returns the end of a mark such as "-", "12." or ">" at i, or i.
 func (s *scanner) markerEnd(i int) int {
 	const maxDigits = 9
+	if isLetter(s.At(i)) {
+		return i
+	}
 	end := i
 	for end-i < maxDigits && s.At(end) >= '0' && s.At(end) <= '9' {
 		end++

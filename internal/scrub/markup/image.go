@@ -107,8 +107,14 @@ func (s *scanner) blankLineAt(i int) bool {
 
 // labelEnd returns the index of the ] that closes the label at start, or 0.
 func (s *scanner) labelEnd(start int) int {
-	for i := start + 1; !s.Ends(i) && s.S[i] != '[' && !s.blankLineAt(i); i++ {
+	for i := skipOrdinary(s.S, start+1); !s.Ends(i); i = skipOrdinary(s.S, i+1) {
 		switch s.S[i] {
+		case '[':
+			return 0
+		case '\n':
+			if s.blankLineAt(i) {
+				return 0
+			}
 		case '\\':
 			if strings.IndexByte(`[]\`, s.At(i+1)) >= 0 {
 				i++

@@ -153,13 +153,25 @@ func (s *scanner) step(i int) int {
 
 // plain passes over text that means nothing.
 func (s *scanner) plain(i int) int {
-	text, start := s.S, i
-	for i++; i+1 < len(text) && special[text[i]]&follows[text[i+1]] == 0; {
+	end := skipOrdinary(s.S, i+1)
+	s.Blocks.InURL = s.Blocks.InURL && !strings.Contains(s.S[i:end], " ")
+	return end
+}
+
+// skipOrdinary goes on from i to a byte that may be special, or to the last one.
+func skipOrdinary(text string, i int) int {
+	for ; i+4 < len(text); i += 4 {
+		if b := text[i : i+5]; isSpecial(b, 0)|isSpecial(b, 1)|isSpecial(b, 2)|isSpecial(b, 3) != 0 {
+			break
+		}
+	}
+	for i+1 < len(text) && isSpecial(text, i) == 0 {
 		i++
 	}
-	s.Blocks.InURL = s.Blocks.InURL && !strings.Contains(text[start:i], " ")
 	return i
 }
+
+func isSpecial(text string, i int) uint8 { return special[text[i]] & follows[text[i+1]] }
 
 func (s *scanner) inline(i int) int {
 	switch s.S[i] {
