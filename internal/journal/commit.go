@@ -63,7 +63,7 @@ func (c *committer) commit(ctx context.Context, msgs []*nats.Msg, r *release) (u
 	c.mu.Unlock()
 	if idle {
 		// A lone write is spared the hand-over to another goroutine.
-		c.send(c.take())
+		c.round(c.take())
 		if next := c.take(); len(next) > 0 {
 			go c.drain(next)
 		}
@@ -74,8 +74,16 @@ func (c *committer) commit(ctx context.Context, msgs []*nats.Msg, r *release) (u
 
 func (c *committer) drain(round []*write) {
 	for ; len(round) > 0; round = c.take() {
-		c.send(round)
+		c.round(round)
 	}
+}
+
+// round takes turns with a kill, whose fence so waits for one round and not for several.
+func (c *committer) round(writes []*write) {
+	stream := c.shard.Stream()
+	_ = c.journal.locks.acquire(context.Background(), stream) // it fails only when its context ends
+	defer c.journal.locks.release(stream)
+	c.send(writes)
 }
 
 // take removes the next round from the queue; with none left, the committer rests.

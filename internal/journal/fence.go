@@ -33,6 +33,10 @@ func (r *release) passes(f *fence) bool { return f.Act <= r.seen || r.spared(f.A
 
 // MoveFence stops every release on the shard whose gate has not seen the act.
 func (j *Journal) MoveFence(ctx context.Context, shard bus.Shard, act uint64) error {
+	if err := j.locks.acquire(ctx, shard.Stream()); err != nil {
+		return err
+	}
+	defer j.locks.release(shard.Stream())
 	return j.retry(ctx, func() error {
 		now, err := j.fence(ctx, shard)
 		if err != nil || now.Act >= act {
