@@ -153,41 +153,6 @@ func TestMCPApprovedCallRunsOnceHoweverManySendIt(t *testing.T) {
 	equal(t, s.ran("refund"), 1)
 }
 
-// F12.
-func TestMCPRetryOfAFinishedWriteIsHeld(t *testing.T) {
-	t.Parallel()
-	s := newStubServer(t, "")
-	for _, name := range []string{"pay", "click", "look"} {
-		s.offer(mcp.Tool{Name: name}, nil)
-	}
-	const tools = `
-tools:
-  pay: {effect: write, risk: low, server: shop}
-  click: {effect: write, risk: low, server: shop, repeatable: true}
-  look: {effect: read, risk: low, server: shop}
-`
-	tn := newTenant(t, s.policy(tools))
-	key := tn.mcpKey("ana")
-	mcpOverHTTP(t, key, "shop", mcpOptions{}).call("pay", "cents", 100).ok()
-	c := mcpOverHTTP(t, key, "shop", mcpOptions{})
-	c.call("look").ok()
-	c.call("look").ok()
-	retry := c.call("pay", "cents", 100)
-	retry.fails("possible_duplicate", "has just succeeded")
-	equal(t, s.ran("pay"), 1)
-
-	tn.approveID(retry.pending())
-	c.call("pay", "cents", 100).ok()
-	c.call("pay", "cents", 200).ok()
-	c.call("pay", "cents", 100).ok() // another write came between
-	c.call("click").ok()
-	c.call("click").ok()
-	c.call("pay", "cents", 300).ok()
-	tn.apply(s.policy("limits: {window: 1ms}" + tools))
-	eventually(t, "the window has passed", func() bool { return !c.call("pay", "cents", 300).IsError })
-	refused(t, 400, tn.admin, api.ApplyPolicy, api.NewPolicy{Source: "version: 1\ntools: {look: {effect: read, risk: low, repeatable: true}}"})
-}
-
 func TestMCPErrorOfAWriteFreesNothing(t *testing.T) {
 	t.Parallel()
 	s := newStubServer(t, "")

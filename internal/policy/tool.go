@@ -51,7 +51,6 @@ type Tool struct {
 	Clearance    Sensitivity       `json:"clearance"`
 	Budget       *Budget           `json:"budget"`
 	Timeout      duration.Duration `json:"timeout"`
-	Repeatable   bool              `json:"repeatable"`
 	Audit        []string          `json:"audit"`
 	Expose       []string          `json:"expose"`
 
@@ -71,9 +70,6 @@ func (t *Tool) Sends() bool {
 
 func (c *compiler) tool(at yamlv.Path, t *Tool) {
 	t.Approvers = cmp.Or(t.Approvers, 1)
-	if t.Repeatable && !t.Effect.Writes() {
-		c.Fail(at.In("repeatable"), "is only for a tool that writes; a read can always be repeated")
-	}
 	var err error
 	if t.Schema != nil {
 		if t.Shape, err = shape.Compile(t.Schema); err != nil {

@@ -52,9 +52,6 @@ type Change struct {
 	Renewal *Renewal        `json:"renewal,omitzero"`
 	Held    map[string]Held `json:"held,omitempty"`
 	Direct  bool            `json:"direct,omitzero"`
-	// Wrote says that a write was released, and Finished that one succeeded.
-	Wrote    bool                 `json:"wrote,omitzero"`
-	Finished map[string]time.Time `json:"finished,omitempty"`
 }
 
 // Owner is whom a session belongs to, and the agent that opened it.

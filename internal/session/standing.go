@@ -19,9 +19,6 @@ type Standing struct {
 	// Held are the calls that met an approval, by fingerprint. With no id of the
 	// caller's, this is how the same call finds its action again.
 	Held map[string]Held `json:"held,omitempty"`
-	// Finished are the writes that have succeeded since the last was released, by
-	// fingerprint. Their replies may have been lost.
-	Finished map[string]time.Time `json:"finished,omitempty"`
 	// Direct means that it has used a server which only the gateway can reach.
 	Direct bool `json:"direct,omitzero"`
 }
@@ -78,12 +75,6 @@ func (s *State) applyStanding(c *Change) {
 		return
 	}
 	own.Flagged, own.Direct, own.Past.Read = own.Flagged || c.Flagged, own.Direct || c.Direct, own.Past.Read.Max(c.Read)
-	if c.Wrote {
-		own.Finished = nil
-	}
-	for fingerprint, at := range c.Finished {
-		put(&own.Finished, fingerprint, at)
-	}
 	for _, tool := range c.Called {
 		put(&own.Past.Called, tool, true)
 	}

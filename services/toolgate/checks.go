@@ -41,7 +41,6 @@ func (c *call) check() error {
 	c.checkOrigins()
 	c.checkPlan()
 	c.checkRisk()
-	c.checkRepeat()
 	c.facts = c.gatherFacts()
 	if !wellFormed || !c.lookUp() {
 		return nil // rules and budgets would only fail on what is missing

@@ -86,7 +86,6 @@ func (c *call) claim(timeout time.Duration) error {
 		}
 	}
 	if c.tool.Effect.Writes() {
-		c.Change.Wrote = c.Event.Edge.Standing
 		if c.planStep > 0 {
 			c.Change.Spent, c.Change.SpentBy = c.planStep, readKey(c.Step, c.id)
 		}

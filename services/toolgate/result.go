@@ -103,9 +103,6 @@ func (r *result) ofWrite(e *action.Entry) error {
 	if !accepted || before == r.Status && (e.SealedResult != nil || stored == nil) {
 		return nil
 	}
-	if r.Status == events.Succeeded && r.Event.Edge.Standing {
-		r.Change.Finished = map[string]time.Time{e.Fingerprint: r.Now.UTC()}
-	}
 	if r.Status == events.Failed && r.Session.Plan != nil {
 		r.Change.Freed = readKey(r.Step, r.ActionID)
 	}

@@ -1,8 +1,6 @@
 package toolgate
 
 import (
-	"time"
-
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/session"
 )
@@ -34,18 +32,6 @@ func (c *call) remember() {
 	}
 	if was := c.Session.Standing.Held[c.fingerprint]; held.ActionID != was.ActionID || !held.Until.Equal(was.Until) {
 		c.Change.Held = map[string]session.Held{c.fingerprint: held}
-	}
-}
-
-// checkRepeat holds a write that follows its own success with no other between.
-// With no id, a retry after a lost reply looks just like that.
-func (c *call) checkRepeat() {
-	finished, ok := c.Session.Standing.Finished[c.fingerprint]
-	if ok && !c.tool.Repeatable && c.Now.Sub(finished) < time.Duration(c.Policy.Limits.Window) {
-		c.Hold(events.ByUser, events.Reason{
-			Code: events.CodePossibleDuplicate, Rule: "repeat",
-			Message: "The same call has just succeeded. If this is a retry, the work is done; to do it twice, have the user confirm.",
-		})
 	}
 }
 
