@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/shape"
 	"github.com/interlock-guard/interlock/internal/yamlv"
@@ -102,5 +103,5 @@ func (w *writer) tool(t Tool, server string) {
 // summary is the start of a description, on one line.
 func summary(description string) string {
 	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(description), " "), ". ")
-	return strings.ToValidUTF8(sentence[:min(len(sentence), maxSummary)], "")
+	return clip.Text(sentence, maxSummary)
 }

@@ -5,12 +5,12 @@ package inventory
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/journal"
 	"github.com/interlock-guard/interlock/internal/ledger"
 	"github.com/interlock-guard/interlock/internal/node"
@@ -104,7 +104,7 @@ func See(ctx context.Context, n *node.Node, caller api.Caller, p *policy.Policy,
 			return err
 		}
 		next := s
-		next.Detail = p.Scrubber.Text(strings.ToValidUTF8(s.Detail[:min(len(s.Detail), maxDetail)], ""), scrub.Scope{}).Stored
+		next.Detail = p.Scrubber.Text(clip.Text(s.Detail, maxDetail), scrub.Scope{}).Stored
 		if last != nil && s.Digest != pin {
 			if next.Before = last.Before; last.Digest == pin {
 				next.Before = last.Detail

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/interlock-guard/interlock/internal/clip"
 )
 
 // Delta is a change to a [State]; nil is no change. Deltas can be joined with
@@ -155,9 +157,7 @@ func (b *batch) delta(source string) Delta {
 
 // Label makes a source's name short and plain, since it is shown to the model.
 func Label(source string) string {
-	if len(source) > maxLabel {
-		source = strings.ToValidUTF8(source[:maxLabel], "")
-	}
+	source = clip.Text(source, maxLabel)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" _-.:/#()[]", r) {
 			return r

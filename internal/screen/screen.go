@@ -3,9 +3,8 @@
 package screen
 
 import (
-	"strings"
-
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/inject"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/scrub"
@@ -48,7 +47,7 @@ func Shown(s *step.Step, value []byte) []byte {
 // Note gives an operator's words as the record keeps them, for good and in the clear.
 func Note(text string) string {
 	text = policy.BuiltIn().Scrubber.Text(text, scrub.Scope{}).Stored
-	return strings.ToValidUTF8(text[:min(len(text), 1000)], "")
+	return clip.Text(text, 1000)
 }
 
 // Stored gives a text that a model wrote as the record keeps it.

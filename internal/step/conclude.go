@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock-guard/interlock/events"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/provenance"
 	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/scrub"
@@ -106,7 +106,7 @@ func (s *Step) listFindings() {
 		if f.Path != "" {
 			// A path is made of the content's own keys.
 			path := s.Policy.Scrubber.Text(f.Path, scrub.Scope{}).Stored
-			v.Findings[i].Path = strings.ToValidUTF8(path[:min(len(path), 200)], "")
+			v.Findings[i].Path = clip.Text(path, 200)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/mcpguard"
 	"github.com/interlock-guard/interlock/internal/policy"
 	"github.com/interlock-guard/interlock/internal/scrub"
@@ -209,7 +210,7 @@ func (g *mcpGate) Read(ctx context.Context, reading mcpguard.Reading) (events.Ve
 	}
 	// A model may have written the address, and an id goes on record in the clear.
 	id := p.Scrubber.Text(reading.Source, scrub.Scope{}).Stored
-	id = cmp.Or(strings.ToValidUTF8(id[:min(len(id), maxSource)], ""), "-")
+	id = cmp.Or(clip.Text(id, maxSource), "-")
 	data := events.Context{Items: make([]events.Item, len(reading.Texts))}
 	for i, text := range reading.Texts {
 		data.Items[i] = events.Item{ID: id, Kind: string(reading.Kind), Text: text}

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
 	"github.com/interlock-guard/interlock/internal/budget"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/jsonv"
 	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/policy"
@@ -102,7 +102,7 @@ func readCall(s *step.Step) (*call, error) {
 				s.Meta.Audit = map[string]string{}
 			}
 			text := screen.Spelled(s, name, jsonv.Text(value))
-			s.Meta.Audit[name] = strings.ToValidUTF8(text[:min(len(text), maxAudited)], "")
+			s.Meta.Audit[name] = clip.Text(text, maxAudited)
 		}
 	}
 	return c, nil

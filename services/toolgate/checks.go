@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/action"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/jsonv"
 	"github.com/interlock-guard/interlock/internal/kill"
 	"github.com/interlock-guard/interlock/internal/normal"
@@ -75,7 +75,7 @@ func (c *call) checkArguments() (wellFormed bool) {
 		// The path is made of keys that the model wrote.
 		for i, key := range fault.Path {
 			key = screen.Stored(c.Step, key)
-			fault.Path[i] = strings.ToValidUTF8(key[:min(len(key), 64)], "")
+			fault.Path[i] = clip.Text(key, 64)
 		}
 		c.Refuse(events.CodeInvalidArguments, "schema", fault.About("arguments")+".")
 	}

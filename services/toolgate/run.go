@@ -3,12 +3,12 @@ package toolgate
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/clip"
 	"github.com/interlock-guard/interlock/internal/execute"
 	"github.com/interlock-guard/interlock/internal/screen"
 	"github.com/interlock-guard/interlock/internal/step"
@@ -73,7 +73,7 @@ func (r *result) noteRun(report *execute.Report) {
 	r.Meta.Egress = slices.Clone(report.Visits)
 	for i, visit := range r.Meta.Egress {
 		host := screen.Spelled(r.Step, "", visit.Host) // a model or an outside server wrote it
-		r.Meta.Egress[i].Host = strings.ToValidUTF8(host[:min(len(host), maxHost)], "")
+		r.Meta.Egress[i].Host = clip.Text(host, maxHost)
 	}
 	if reason := report.Refusal; reason != nil {
 		r.Stop(reason.Code, reason.Rule, reason.Message)
