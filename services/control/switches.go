@@ -96,7 +96,7 @@ func switchFor(caller api.Caller, want api.NewSwitch) (kill.Switch, error) {
 		return s, nil
 	}
 	// The other scopes stop a whole tenant's steps, which the target may name.
-	if s.Target != "" && s.Target != "*" {
+	if all := s.Target == "" || s.Target == "*" || s.Target == "all" && s.Scope != kill.Tenant; !all {
 		if s.Scope == kill.Tenant && !caller.Sees(s.Target) {
 			return s, api.Errorf(http.StatusForbidden, "this key can stop only its own tenant")
 		}
