@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 	"time"
 
 	"github.com/interlock-guard/interlock/events"
@@ -28,7 +29,7 @@ func (l *Lake) Impact(ctx context.Context, scope Scope, needle Needle, from time
 	if _, err := hex.DecodeString(needle.Source); err == nil {
 		match = "(" + match + " OR has(source_digests, {source:String}))"
 	}
-	w.params["source"], w.params["offset"] = needle.Source, offset
+	w.params["source"] = needle.Source
 	if needle.Source == "" {
 		match = "hasAny(value_digests, {values:Array(String)})"
 		w.params["values"], w.params["more"] = needle.ValueDigests, record.MoreValues
@@ -36,16 +37,8 @@ func (l *Lake) Impact(ctx context.Context, scope Scope, needle Needle, from time
 			return exposure, err
 		}
 	}
-	var e api.Exposed
-	err = l.Each(ctx, `
-		SELECT toString(tenant), session_id, min(seq) AS first, min(time) AS at, count() OVER ()
-		FROM interlock.audit`+w.String()+` AND `+match+`
-		GROUP BY tenant, session_id ORDER BY at DESC, tenant, first LIMIT 100 OFFSET {offset:UInt64}`,
-		w.params, []any{&e.Tenant, &e.SessionID, &e.Seq, &e.Time, &exposure.Total}, func() error {
-			exposure.Sessions = append(exposure.Sessions, e)
-			return nil
-		})
-	if err != nil {
+	w.and(match)
+	if exposure.Sessions, exposure.Total, err = l.reached(ctx, w, offset); err != nil {
 		return exposure, err
 	}
 	byTenant := map[string]map[string]*api.Exposed{}
@@ -61,6 +54,65 @@ func (l *Lake) Impact(ctx context.Context, scope Scope, needle Needle, from time
 		}
 	}
 	return exposure, nil
+}
+
+const (
+	impactPage = 100
+	// manyRows is how many are grouped by their sessions' names in a few milliseconds.
+	manyRows = 10_000
+	// sessionHash is cheaper to group by. Sessions that share one are all listed,
+	// but counted as one.
+	sessionHash = "cityHash64(cityHash64(tenant), session_id)"
+)
+
+// reached returns a page of the sessions of some rows, the latest first, and how
+// many there are in all.
+func (l *Lake) reached(ctx context.Context, w *where, offset int) ([]api.Exposed, uint64, error) {
+	sessions, rows, err := l.sessionsOf(ctx, w, fmt.Sprint(" LIMIT ", manyRows))
+	if err != nil || rows < manyRows {
+		page := sessions[min(offset, len(sessions)):]
+		return page[:min(len(page), impactPage)], uint64(len(sessions)), err
+	}
+
+	var (
+		hashes      []uint64
+		hash, total uint64
+		earliest    time.Time
+	)
+	sql := fmt.Sprintf("SELECT %s AS hash, min(time) AS at, count() OVER () FROM interlock.audit%s GROUP BY hash ORDER BY at DESC, hash LIMIT %d OFFSET %d",
+		sessionHash, w, impactPage, offset)
+	err = l.Each(ctx, sql, w.params, []any{&hash, &earliest, &total}, func() error {
+		hashes = append(hashes, hash)
+		return nil
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(hashes) == 0 { // past the end, where no row tells the total
+		err = l.one(ctx, "SELECT uniqExact("+sessionHash+") FROM interlock.audit"+w.String(), w.params, &total)
+		return nil, total, err
+	}
+	w.bound("earliest", ">=", earliest)
+	w.and(sessionHash + " IN {hashes:Array(UInt64)}")
+	w.params["hashes"] = hashes
+	sessions, _, err = l.sessionsOf(ctx, w, "")
+	return sessions, total, err
+}
+
+// sessionsOf returns the sessions of some rows, each with its first, the latest
+// first. It also counts the rows.
+func (l *Lake) sessionsOf(ctx context.Context, w *where, limit string) (sessions []api.Exposed, rows uint64, err error) {
+	var e api.Exposed
+	var own uint64
+	err = l.Each(ctx, `
+		SELECT toString(tenant), session_id, min(seq) AS first, min(time) AS at, count()
+		FROM (SELECT tenant, session_id, seq, time FROM interlock.audit`+w.String()+limit+`)
+		GROUP BY tenant, session_id ORDER BY at DESC, tenant, first`,
+		w.params, []any{&e.Tenant, &e.SessionID, &e.Seq, &e.Time, &own}, func() error {
+			sessions, rows = append(sessions, e), rows+own
+			return nil
+		})
+	return sessions, rows, err
 }
 
 // addCalls fills in who was behind each session, and its calls since its seq.
