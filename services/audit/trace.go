@@ -8,7 +8,7 @@ import (
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/lake"
 	"github.com/interlock-guard/interlock/internal/record"
-	"github.com/interlock-guard/interlock/internal/scrub"
+	"github.com/interlock-guard/interlock/internal/screen"
 	"github.com/interlock-guard/interlock/internal/vault"
 )
 
@@ -37,16 +37,12 @@ func (s *service) trace(ctx context.Context, c api.Caller, req api.TraceRequest)
 // reveal opens the records' content, each tenant's only once the reading is on
 // that tenant's record.
 func (s *service) reveal(ctx context.Context, c api.Caller, req api.TraceRequest, records []api.Record, sealed [][]byte) error {
-	scrubber, err := scrub.New(scrub.Config{}, nil)
-	if err != nil {
-		return err
-	}
 	recorded := map[string]bool{}
 	for i := range records {
 		r := &records[i]
 		if !recorded[r.Tenant] {
 			meta := actOf(c, r.Tenant, record.TypeContentRead)
-			meta.Target, meta.Note = req.Session, scrubber.Text(req.Purpose, scrub.Scope{}).Stored
+			meta.Target, meta.Note = req.Session, screen.Note(req.Purpose)
 			if err := recordAct(ctx, s.Bus, meta); err != nil {
 				return err
 			}
