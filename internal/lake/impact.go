@@ -62,7 +62,7 @@ const (
 	manyRows = 10_000
 	// sessionHash is cheaper to group by. Sessions that share one are all listed,
 	// but counted as one.
-	sessionHash = "cityHash64(cityHash64(tenant), session_id)"
+	sessionHash = "cityHash64(tenant, session_id)"
 )
 
 // reached returns a page of the sessions of some rows, the latest first, and how

@@ -98,8 +98,8 @@ SETTINGS index_granularity = 4096, non_replicated_deduplication_window = 1000,
     old_parts_lifetime = 30, min_bytes_for_wide_part = 134217728,
     -- Fewer, wider merges copy each row fewer times.
     merge_selector_base = 20,
-    -- Small buffers cost a write no page faults, and a look-up less to unpack.
-    max_compress_block_size = 65536,
+    -- Larger buffers slow each write with page faults, and smaller ones slow scans.
+    max_compress_block_size = 262144,
     -- Retention rewrites the parts that it touches, so they stay small.
     max_bytes_to_merge_at_max_space_in_pool = 4294967296;
 
@@ -144,5 +144,5 @@ CREATE TABLE IF NOT EXISTS interlock.rollup
 )
 ENGINE = AggregatingMergeTree
 ORDER BY (grain, tenant, time, type, decision, would_decide, agent_id, tool, risk, action_state, model, policy_version, reasons, rules, findings)
-SETTINGS non_replicated_deduplication_window = 1000, merge_selector_base = 20, max_compress_block_size = 65536,
+SETTINGS non_replicated_deduplication_window = 1000, merge_selector_base = 20, max_compress_block_size = 262144,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
