@@ -22,7 +22,11 @@ type impactCmd struct {
 func (c impactCmd) Run(ctx context.Context, cfg config.Config) error {
 	req := api.ImpactRequest{Source: c.Source, Value: c.Value, From: since(c.Since), Offset: c.Offset}
 	return call(ctx, cfg, c.remote, api.Impact, req, func(e api.Exposure) {
-		printTable(e.Sessions, "It reached no session.", "SINCE TENANT SESSION USER AGENT THEN", func(s api.Exposed) []string {
+		none := "It reached no session."
+		if e.Total > 0 {
+			none = fmt.Sprintf("It reached %d session(s), and --offset skips them all.", e.Total)
+		}
+		printTable(e.Sessions, none, "SINCE TENANT SESSION USER AGENT THEN", func(s api.Exposed) []string {
 			return []string{when(s.Time), s.Tenant, s.SessionID, s.UserRef, s.AgentID, callsAfter(s)}
 		})
 		if shown := c.Offset + len(e.Sessions); uint64(shown) < e.Total {

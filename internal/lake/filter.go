@@ -41,7 +41,7 @@ func fields(f api.RecordFilter) []field {
 	return []field{
 		{"tenant", "tenant", false, nil},
 		{"id", "id", false, f.ID},
-		{"type", "type", false, f.Type},
+		{"type", "type", false, fullTypes(f.Type)},
 		{"decision", "decision", false, f.Decision},
 		{"would_decide", "would_decide", false, f.WouldDecide},
 		{"reason", "reasons", true, f.Reason},
@@ -63,6 +63,17 @@ func fields(f api.RecordFilter) []field {
 		{"model", "model", false, f.Model},
 		{"policy_version", "policy_version", false, f.PolicyVersion},
 	}
+}
+
+// fullTypes also takes a type as a trace shows it: tool.call for interlock.tool.call.v1.
+func fullTypes(types []string) []string {
+	full := slices.Clone(types)
+	for i, t := range full {
+		if !strings.HasPrefix(t, "interlock.") {
+			full[i] = "interlock." + t + ".v1"
+		}
+	}
+	return full
 }
 
 // where is a condition under construction, and its parameters.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/engine"
 	"github.com/interlock-guard/interlock/internal/engine/enginetest"
 	"github.com/interlock-guard/interlock/internal/lake"
@@ -35,7 +36,7 @@ func TestReplicasMigrateAtOnceAndRefuseANewerSchema(t *testing.T) {
 	}
 	replicas.Wait()
 	l := laketest.Open(t, address)
-	if missing, err := l.MissingTables(t.Context()); err != nil || len(missing) > 0 {
+	if missing, err := l.Missing(t.Context()); err != nil || len(missing) > 0 {
 		t.Errorf("missing %q, %v", missing, err)
 	}
 	laketest.Exec(t, l, "INSERT INTO interlock.migrations (version) SELECT 999")
@@ -98,6 +99,19 @@ func TestAWriteThatBreaksOffStoresNoRow(t *testing.T) {
 	}
 	if got := laketest.Query(t, l, "SELECT count(), sum(length(content)) FROM interlock.audit WHERE batch = 2"); got != "1000\t4000000" {
 		t.Errorf("rows and bytes = %q", got)
+	}
+}
+
+func TestATypeIsFoundByItsFullNameAndByItsShortOne(t *testing.T) {
+	l, _ := laketest.New(t)
+	if err := l.Write(t.Context(), lake.Batch{Number: 1, Rows: []lake.Row{{Tenant: "acme", Leaf: []byte(`{"type":"interlock.tool.call.v1"}`)}}}); err != nil {
+		t.Fatal(err)
+	}
+	for name, groups := range map[string]int{"interlock.tool.call.v1": 1, "tool.call": 1, "tool": 0} {
+		counts, err := l.Count(t.Context(), lake.Scope{Tenant: "acme"}, api.CountRequest{RecordFilter: api.RecordFilter{Type: []string{name}}})
+		if err != nil || len(counts.Groups) != groups {
+			t.Errorf("%s: %+v, %v", name, counts, err)
+		}
 	}
 }
 
