@@ -97,13 +97,21 @@ func (l *Lake) Evidence(ctx context.Context, span Span, visit func(*Evidence) er
 	})
 }
 
-// MissingTables names those of the lake's tables that are gone, or were
-// replaced by something that is no table, such as a view.
-func (l *Lake) MissingTables(ctx context.Context) ([]string, error) {
+// Missing names those of the lake's tables that are gone, or were replaced by
+// something that is no table, such as a view; or else those of the records'
+// columns that are gone, or were replaced by an alias.
+func (l *Lake) Missing(ctx context.Context) ([]string, error) {
 	var missing []string
 	err := l.one(ctx, `
 		SELECT arrayFilter(t -> NOT has(groupArray(name), t), ['audit', 'checkpoints', 'rollup'])
 		FROM system.tables WHERE database = 'interlock' AND engine LIKE '%MergeTree'`, nil, &missing)
+	if err != nil || len(missing) > 0 {
+		return missing, err
+	}
+	err = l.one(ctx, `
+		SELECT arrayMap(c -> 'audit.' || c, arrayFilter(c -> NOT has(groupArray(name), c), {columns:Array(String)}))
+		FROM system.columns WHERE database = 'interlock' AND table = 'audit' AND default_kind != 'ALIAS'`,
+		Params{"columns": append([]string{"seq", "batch", "leaf", "hashes", "mark"}, queryColumns...)}, &missing)
 	return missing, err
 }
 

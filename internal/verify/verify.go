@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,10 @@ func Run(ctx context.Context, l *lake.Lake, opts Options) (api.Verification, err
 	if err := v.run(ctx); err != nil {
 		return api.Verification{}, err
 	}
+	if r := v.report; opts.Tenant != "" && r.Records+r.Unproven+r.Checkpoints == 0 && len(r.Faults) == 0 {
+		// A name that was mistyped must not pass for a tenant that is intact.
+		return api.Verification{}, api.Errorf(http.StatusNotFound, "the lake holds nothing of the tenant %q", opts.Tenant)
+	}
 	v.report.Done, v.report.Intact = true, len(v.report.Faults) == 0
 	return v.report, nil
 }
@@ -48,12 +53,12 @@ type verifier struct {
 }
 
 func (v *verifier) run(ctx context.Context) error {
-	missing, err := v.lake.MissingTables(ctx)
+	missing, err := v.lake.Missing(ctx)
 	if err != nil {
 		return err
 	}
 	if len(missing) > 0 {
-		detail := "missing from the database interlock, or no longer a table: " + strings.Join(missing, ", ")
+		detail := "missing from the database interlock, or no longer stored there: " + strings.Join(missing, ", ")
 		if len(v.Anchors) == 0 {
 			return errors.New(detail)
 		}

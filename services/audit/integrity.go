@@ -107,7 +107,7 @@ func (s *service) check(ctx context.Context, opts verify.Options, public []strin
 	newest, sealErr := s.sealOnDemand(ctx, opts.Tenant)
 	if sealErr != nil {
 		// A table that was dropped stops the sink too, and is what to report.
-		missing, err := s.lake.MissingTables(ctx)
+		missing, err := s.lake.Missing(ctx)
 		if err == nil && len(missing) > 0 {
 			newest, err = s.newest(ctx, opts.Tenant)
 		}

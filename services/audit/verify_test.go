@@ -140,6 +140,8 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 		{"denials hidden from dashboards", []string{"ALTER TABLE interlock.rollup DELETE WHERE tenant = 'acme' AND decision = 'deny'"}, "rollup", ""},
 		{"the hours alone changed", []string{"ALTER TABLE interlock.rollup UPDATE records = 1 WHERE tenant = 'acme' AND grain = 'hour'"}, "rollup", ""},
 		{"the rollup emptied", []string{"TRUNCATE TABLE interlock.rollup"}, "rollup, rollup", ""},
+		{"a column dropped", []string{audit + "DROP COLUMN note"}, "table", ""},
+		{"a column replaced by an alias", []string{audit + "DROP COLUMN note", audit + "ADD COLUMN note String ALIAS ''"}, "table", ""},
 		{"the table replaced by a view", []string{"DROP TABLE interlock.audit SYNC", "CREATE VIEW interlock.audit AS SELECT * FROM default.audit"}, "table", ""},
 	} {
 		r.exec(c.tamper...)
@@ -158,6 +160,20 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 		restore()
 	}
 	r.holdsOnce(14)
+}
+
+func TestAMistypedTenantIsNotIntact(t *testing.T) {
+	r, _, _ := signedLake(t)
+	if _, err := api.VerifyLake(t.Context(), r.as("acne"), api.VerifyRequest{}, nil); api.StatusOf(err) != http.StatusNotFound {
+		t.Errorf("through the service: %v", err)
+	}
+	opts := r.trusted()
+	for tenant, known := range map[string]bool{"acme": true, "acne": false} {
+		opts.Tenant = tenant
+		if report, err := verify.Run(t.Context(), r.lake, opts); report.Intact != known || (err == nil) != known {
+			t.Errorf("%s, with the public key alone: %+v, %v", tenant, report, err)
+		}
+	}
 }
 
 func TestVerifyCoversEveryColumn(t *testing.T) {
