@@ -133,6 +133,21 @@ func TestMCPAsksThroughTheClient(t *testing.T) {
 	}
 }
 
+func TestMCPHeldReadWaitsForItsApproval(t *testing.T) {
+	t.Parallel()
+	s := newStubServer(t, "")
+	s.offer(mcp.Tool{Name: "payroll"}, nil)
+	tn := newTenant(t, s.policy("tools: {payroll: {effect: read, risk: high, server: shop}}"))
+	c := mcpOverHTTP(t, tn.mcpKey("ana"), "shop", mcpOptions{})
+	approval := c.call("payroll").pending()
+	equal(t, c.call("payroll").pending(), approval)
+	equal(t, s.ran("payroll"), 0)
+	tn.approveID(approval)
+	c.call("payroll").ok("done")
+	c.call("payroll").pending()
+	equal(t, s.ran("payroll"), 1)
+}
+
 func TestMCPApprovedCallRunsOnceHoweverManySendIt(t *testing.T) {
 	t.Parallel()
 	s := newStubServer(t, "")

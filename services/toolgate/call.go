@@ -32,6 +32,8 @@ type call struct {
 	fingerprint     string
 
 	entry *action.Entry
+	// rejoined means that id is not the event's, but that of an action which was held.
+	rejoined bool
 	// waited means that the call was held before, and counted then.
 	waited bool
 
@@ -133,8 +135,10 @@ func (c *call) marks() []kill.Mark {
 // recognize finds the call's action, and reports whether that settles the call.
 func (c *call) recognize() (settled bool, err error) {
 	key := action.Key(c.Key, c.id, c.UserRef)
-	if c.entry, err = action.Load(c.Ledger, key); err != nil {
-		return false, err
+	if !c.isFreshRead() {
+		if c.entry, err = action.Load(c.Ledger, key); err != nil {
+			return false, err
+		}
 	}
 	bound := c.Session.Reads[readKey(c.Step, c.id)].Fingerprint
 	if c.entry != nil {

@@ -37,6 +37,11 @@ func (c *call) conclude() error {
 	if err != nil || !changed {
 		return err
 	}
+	if c.isFreshRead() { // it is held, and only what was read can be put
+		if _, err := c.Ledger.Get(c.entry.Key); err != nil {
+			return err
+		}
+	}
 	return c.entry.Save(c.Ledger)
 }
 

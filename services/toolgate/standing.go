@@ -11,8 +11,14 @@ import (
 // rejoin gives a call that was held the id of its action.
 func (c *call) rejoin() {
 	if held := c.Session.Standing.Held[c.fingerprint]; c.Now.Before(held.Until) {
-		c.id = held.ActionID
+		c.id, c.rejoined = held.ActionID, true
 	}
+}
+
+// isFreshRead reports whether the call only reads, under a random id that its
+// edge has just made. The ledger cannot know that id, and need not be asked.
+func (c *call) isFreshRead() bool {
+	return c.Event.Edge.Standing && !c.rejoined && c.First == nil && !c.tool.Effect.Writes() && c.tool.Run == nil
 }
 
 // remember ties the call to its action while that waits or stands rejected. Once
