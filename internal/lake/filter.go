@@ -89,6 +89,9 @@ func (w *where) and(condition string) { w.conditions = append(w.conditions, cond
 func (w *where) String() string { return " WHERE " + strings.Join(w.conditions, " AND ") }
 
 func (s Scope) where(f api.RecordFilter) (*where, error) {
+	if !f.To.IsZero() && f.From.After(f.To) {
+		return nil, api.Errorf(http.StatusBadRequest, "from is later than to")
+	}
 	w := &where{conditions: []string{"1"}, params: Params{}, grain: time.Hour}
 	if !s.All {
 		w.and("tenant = {tenant:String}")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,11 +26,14 @@ const (
 	queryTimeout = 30 * time.Second
 )
 
+// noDigest matches no record, where an empty list would be no condition at all.
+const noDigest = "none"
+
 // underEachKey gives the digests of values under the key of each tenant that
 // the caller sees.
 func (s *service) underEachKey(ctx context.Context, c api.Caller, digest func(vault.Key, string) string, values ...string) ([]string, error) {
 	names, err := tenants(ctx, s.Bus, c.Tenant)
-	digests := []string{"none"} // an empty list would be no condition at all
+	digests := []string{noDigest}
 	for _, tenant := range names {
 		for _, value := range values {
 			digests = append(digests, digest(s.Vault.Root.Tenant(tenant), value))
@@ -44,7 +48,10 @@ func (s *service) resolve(ctx context.Context, c api.Caller, f *api.RecordFilter
 		return nil
 	}
 	refs, err := s.underEachKey(ctx, c, vault.Key.UserRef, f.User...)
-	f.UserRef, f.User = append(f.UserRef, refs...), nil
+	if len(f.UserRef) > 0 { // both must match
+		refs = slices.DeleteFunc(refs, func(ref string) bool { return ref != noDigest && !slices.Contains(f.UserRef, ref) })
+	}
+	f.UserRef, f.User = refs, nil
 	return err
 }
 
@@ -147,7 +154,7 @@ func (s *service) impact(ctx context.Context, c api.Caller, req api.ImpactReques
 		// The answer says something about content, so the question is on record.
 		meta := actOf(c, cmp.Or(c.Tenant, record.Instance), record.TypeValueSought)
 		meta.Target = s.Vault.Root.Tenant(meta.Tenant).Value(value)
-		err := recordAct(ctx, s.Bus, meta)
+		err := s.Journal.Note(ctx, &meta)
 		if err == nil {
 			needle.ValueDigests, err = s.underEachKey(ctx, c, vault.Key.Value, value)
 		}

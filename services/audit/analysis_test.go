@@ -132,6 +132,7 @@ func TestSearchFiltersAndPages(t *testing.T) {
 	h := []string{hostile}
 	for _, f := range []api.RecordFilter{
 		{Session: h}, {Tool: append(h, "other")}, {Rule: h}, {Argument: []string{"note=" + hostile}}, {User: []string{"li.na"}},
+		{User: []string{"li.na"}, UserRef: []string{odd.UserRef, call("acme", "", events.Allow).UserRef}},
 		{ID: []string{odd.ID}}, {From: odd.Time, To: odd.Time.Add(time.Microsecond), Decision: []string{"deny"}, Finding: []string{"SECRET"}},
 	} {
 		for _, key := range []string{"acme", "admin"} {
@@ -153,7 +154,14 @@ func TestSearchFiltersAndPages(t *testing.T) {
 			t.Errorf("%s: back %q, forward %q", key, ids(all), ids(tail.Records))
 		}
 	}
-	for _, bad := range []api.SearchRequest{{Limit: 1001}, {Before: "1 OR 1"}, {After: "1.YWNtZQ.0"}, {RecordFilter: api.RecordFilter{Tool: []string{strings.Repeat("'", 20000)}}}} {
+	twoPeople := api.RecordFilter{User: []string{"other"}, UserRef: []string{odd.UserRef}}
+	if page := must(api.Search.Call(t.Context(), r.as("acme"), api.SearchRequest{RecordFilter: twoPeople})); len(page.Records) > 0 {
+		t.Errorf("one user and another's pseudonym found %q", ids(page.Records))
+	}
+	for _, bad := range []api.SearchRequest{
+		{Limit: 1001}, {Before: "1 OR 1"}, {After: "1.YWNtZQ.0"}, {RecordFilter: api.RecordFilter{Tool: []string{strings.Repeat("'", 20000)}}},
+		{RecordFilter: api.RecordFilter{From: odd.Time, To: odd.Time.Add(-time.Hour)}},
+	} {
 		if _, err := api.Search.Call(t.Context(), r.as("acme"), bad); api.StatusOf(err) != http.StatusBadRequest {
 			t.Errorf("%.60v: %v", bad, err)
 		}

@@ -12,15 +12,12 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/interlock-guard/interlock/internal/api"
-	"github.com/interlock-guard/interlock/internal/bus"
 	"github.com/interlock-guard/interlock/internal/lake"
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/proof"
-	"github.com/interlock-guard/interlock/internal/record"
 	"github.com/interlock-guard/interlock/internal/trim"
 )
 
@@ -152,16 +149,6 @@ func (s *service) drain() {
 	if _, err := s.seal(ctx, ""); err != nil {
 		slog.Warn("the lake is behind, and catches up at the next start", "error", err)
 	}
-}
-
-// recordAct puts an act of this service's callers on record.
-func recordAct(ctx context.Context, b *bus.Bus, meta record.Meta) error {
-	data, err := record.Encode[struct{}](&meta, nil, nil)
-	if err != nil {
-		return err
-	}
-	_, err = b.Append(ctx, &nats.Msg{Subject: bus.HomeOf(meta.Tenant).Acts(), Data: data})
-	return err
 }
 
 // sleep reports whether the time passed before the context ended.

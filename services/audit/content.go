@@ -64,7 +64,7 @@ func (s *service) readOriginal(ctx context.Context, c api.Caller, req api.Origin
 	}
 	meta := actOf(c, r.Tenant, record.TypeOriginalRead)
 	meta.Target, meta.Note, meta.UserRef = r.ID, screen.Note(req.Purpose), r.UserRef
-	return api.Original{Record: r.ID, Type: r.Type, SessionID: r.SessionID, Data: kept.Original}, recordAct(ctx, s.Bus, meta)
+	return api.Original{Record: r.ID, Type: r.Type, SessionID: r.SessionID, Data: kept.Original}, s.Journal.Note(ctx, &meta)
 }
 
 // readArchive hands content on as it is sealed, so nothing is read here.

@@ -215,7 +215,7 @@ func (s *service) rotateKey(ctx context.Context, c api.Caller, none api.None) (a
 	}
 	meta := actOf(c, record.Instance, record.TypeSigningKey)
 	meta.Target, meta.Note = signer.Public, fmt.Sprintf("retired the %d before it", retired)
-	if err := recordAct(ctx, s.Bus, meta); err != nil {
+	if err := s.Journal.Note(ctx, &meta); err != nil {
 		return api.AuditStatus{}, err
 	}
 	c.Tenant = ""

@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock-guard/interlock/internal/api"
 	"github.com/interlock-guard/interlock/internal/bus"
+	"github.com/interlock-guard/interlock/internal/journal"
 	"github.com/interlock-guard/interlock/internal/node"
 	"github.com/interlock-guard/interlock/internal/proof"
 	"github.com/interlock-guard/interlock/internal/record"
@@ -23,13 +24,14 @@ const keysSubject = "control.signing-keys"
 
 // keyring is this replica's private key, and the list of public keys on CONTROL.
 type keyring struct {
-	bus *bus.Bus
+	bus     *bus.Bus
+	journal *journal.Journal
 	// The private key is the setting, or else in the file.
 	setting, file string
 }
 
 func newKeyring(n *node.Node) *keyring {
-	return &keyring{bus: n.Bus, setting: n.Config.SigningKey, file: filepath.Join(n.Config.Data, "signing.key")}
+	return &keyring{bus: n.Bus, journal: n.Journal, setting: n.Config.SigningKey, file: filepath.Join(n.Config.Data, "signing.key")}
 }
 
 // current returns the signer, whose public key it has listed, and the keys
@@ -50,7 +52,7 @@ func (k *keyring) current(ctx context.Context) (*proof.Signer, proof.Keys, error
 	if err == nil && added && len(list) > 1 {
 		meta := record.New(record.Instance, record.TypeSigningKey, time.Now())
 		meta.Actor, meta.Target, meta.Note = "audit", signer.Public, "added"
-		err = recordAct(ctx, k.bus, meta)
+		err = k.journal.Note(ctx, &meta)
 	}
 	if err != nil {
 		return nil, proof.Keys{}, err

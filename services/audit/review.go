@@ -32,7 +32,7 @@ func (s *service) review(ctx context.Context, c api.Caller, req api.Review) (api
 	meta.Target, meta.Rules, meta.Note = verdict.ID, []string{string(req.Mark)}, screen.Note(req.Note)
 	meta.SessionID, meta.AgentID, meta.Tool = verdict.SessionID, verdict.AgentID, verdict.Tool
 	meta.Model, meta.PolicyVersion = verdict.Model, verdict.PolicyVersion
-	if err := recordAct(ctx, s.Bus, meta); err != nil {
+	if err := s.Journal.Note(ctx, &meta); err != nil {
 		return api.Reviewed{}, err
 	}
 	// The mark stands, and only shows later if this fails.

@@ -43,7 +43,7 @@ func (s *service) reveal(ctx context.Context, c api.Caller, req api.TraceRequest
 		if !recorded[r.Tenant] {
 			meta := actOf(c, r.Tenant, record.TypeContentRead)
 			meta.Target, meta.Note = req.Session, screen.Note(req.Purpose)
-			if err := recordAct(ctx, s.Bus, meta); err != nil {
+			if err := s.Journal.Note(ctx, &meta); err != nil {
 				return err
 			}
 			recorded[r.Tenant] = true
