@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/interlock-guard/interlock/internal/engine"
 )
 
@@ -79,19 +81,20 @@ func run(o options) error {
 // leader's copy of a stream in memory, which may wait minutes for a snapshot.
 const patience = 6 * time.Minute
 
+// complaints say what a long wait is for.
+var complaints = rate.Sometimes{Interval: 30 * time.Second}
+
 // eventually tries until there is no error.
 func eventually(ctx context.Context, what string, try func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for slow := time.Tick(30 * time.Second); ; {
+	for begin := time.Now(); ; {
 		err := try(ctx)
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-slow:
-			log.Printf("still waiting, as %s: %v", what, err)
-		default:
+		if time.Since(begin) > complaints.Interval {
+			complaints.Do(func() { log.Printf("still waiting, as %s: %v", what, err) })
 		}
 		if !sleep(ctx, 100*time.Millisecond) {
 			return fmt.Errorf("%s: %w", what, errors.Join(err, context.Cause(ctx)))
