@@ -14,6 +14,8 @@ import (
 //go:embed policy.yaml
 var policy string
 
+const ownTools = 3
+
 // instance is `interlock up`, with the benchmark's policy.
 type instance struct {
 	*target
@@ -25,7 +27,7 @@ type instance struct {
 // up starts on the part's data folder, which may have been used before.
 func (b *bench) up() (*instance, error) {
 	dir := filepath.Join(b.dir, "data")
-	in := &instance{target: &target{name: "Interlock", address: freeAddress(), path: "/v1/events", allowed: `"decision":"allow"`}}
+	in := &instance{target: interlockAt(freeAddress())}
 	var err error
 	if in.process, err = b.start("http://"+in.address+"/readyz", nil, b.binary, "up", "--data", dir, "--listen", in.address); err != nil {
 		return nil, err
@@ -33,21 +35,33 @@ func (b *bench) up() (*instance, error) {
 	if in.local, err = datadir.ReadLocal(dir); err != nil {
 		return nil, err
 	}
-	in.admin = api.Client{URL: in.local.URL, Key: in.local.AdminKey}
-	if err := in.setTools(0); err != nil {
-		return nil, err
-	}
-	return in, in.setTenants(1)
+	return in, in.prepare(in.local.AdminKey)
 }
 
-// setTools applies the policy with so many more tools.
-func (in *instance) setTools(more int) error {
+func interlockAt(address string) *target {
+	return &target{name: "Interlock", address: address, path: "/v1/events", allowed: `"decision":"allow"`}
+}
+
+func (in *instance) prepare(adminKey string) error {
+	in.admin = api.Client{URL: "http://" + in.address, Key: adminKey}
+	if err := in.setTools(ownTools); err != nil {
+		return err
+	}
+	return in.setTenants(1)
+}
+
+// policyWith adds to the benchmark's own tools until there are so many.
+func policyWith(tools int) string {
 	var source strings.Builder
 	source.WriteString(policy)
-	for i := range more {
+	for i := range tools - ownTools {
 		fmt.Fprintf(&source, "  tool_%d: { effect: read, risk: low, rules: [{ name: r%[1]d, when: size(args) > 9, then: deny }] }\n", i)
 	}
-	_, err := api.ApplyPolicy.Call(context.Background(), in.admin, api.NewPolicy{Source: source.String()})
+	return source.String()
+}
+
+func (in *instance) setTools(n int) error {
+	_, err := api.ApplyPolicy.Call(context.Background(), in.admin, api.NewPolicy{Source: policyWith(n)})
 	return err
 }
 

@@ -1,70 +1,12 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"fmt"
-	"net"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
-
-// target is a server that takes the events. All get the same ones from the same client.
-type target struct {
-	name, address, path string
-	// keys are used in turn by the connections.
-	keys []string
-	// before and after wrap an event; allowed is in every good answer.
-	before, after, allowed string
-}
-
-// connection is a bare HTTP/1.1 client, since the load shares the cores with the server.
-type connection struct {
-	*target
-	net.Conn
-	*conversation
-	key           string
-	reader        *bufio.Reader
-	body, request []byte
-	answer        bytes.Buffer
-}
-
-func (t *target) connect(texts []string, n int) (*connection, error) {
-	conn, err := net.Dial("tcp", t.address)
-	if err != nil {
-		return nil, err
-	}
-	return &connection{target: t, Conn: conn, conversation: newConversation(texts, n), key: t.keys[n%len(t.keys)], reader: bufio.NewReader(conn)}, nil
-}
-
-// send makes one request. Anything but an allow is an error, because a refusal
-// is less work and would flatter the figures.
-func (c *connection) send() (write bool, err error) {
-	c.body, write = c.next(append(c.body[:0], c.before...))
-	c.body = append(c.body, c.after...)
-	c.request = fmt.Appendf(c.request[:0], "POST %s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\nContent-Type: application/cloudevents+json\r\nContent-Length: %d\r\n\r\n%s",
-		c.path, c.key, len(c.body), c.body)
-	if _, err := c.Write(c.request); err != nil {
-		return false, err
-	}
-	response, err := http.ReadResponse(c.reader, nil)
-	if err != nil {
-		return false, err
-	}
-	defer response.Body.Close()
-	c.answer.Reset()
-	if _, err := c.answer.ReadFrom(response.Body); err != nil {
-		return false, err
-	}
-	if !bytes.Contains(c.answer.Bytes(), []byte(c.allowed)) {
-		return false, fmt.Errorf("%s answered %d: %.600s", c.name, response.StatusCode, &c.answer)
-	}
-	return write, nil
-}
 
 // load says how a target is driven.
 type load struct {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/interlock-guard/interlock/internal/engine"
 )
 
 type bench struct {
@@ -28,9 +30,12 @@ var parts = map[string]func(*bench) error{
 	"kill":    (*bench).killUnderLoad,
 	"shapes":  (*bench).shapes,
 	"restart": (*bench).restart,
+	"ways":    (*bench).ways,
+	"cli":     (*bench).commands,
 }
 
 func main() {
+	engine.RunChild()
 	log.SetFlags(0)
 	if len(os.Args) == 4 && os.Args[1] == "baseline" {
 		log.Fatal(serveBaseline(os.Args[2], os.Args[3]))
@@ -40,7 +45,7 @@ func main() {
 	flag.StringVar(&b.opa, "opa", "", "OPA's binary; without it, OPA is left out")
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "of each measurement")
 	flag.Float64Var(&b.rate, "rate", 0, "events a second for the part top, in place of as many as it takes")
-	chosen := flag.String("parts", "compare,session,kill", "any of compare, top, session, kill, shapes and restart")
+	chosen := flag.String("parts", "compare,session,kill", "any of compare, top, session, kill, shapes, restart, ways and cli")
 	flag.Parse()
 	for name := range strings.SplitSeq(*chosen, ",") {
 		if parts[name] == nil {
@@ -59,11 +64,13 @@ func (b *bench) run(part func(*bench) error) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	defer func() {
-		for _, p := range slices.Backward(b.processes) {
-			p.stop()
-		}
-		b.processes = nil
-	}()
+	defer b.stopAll()
 	return part(b)
+}
+
+func (b *bench) stopAll() {
+	for _, p := range slices.Backward(b.processes) {
+		p.stop()
+	}
+	b.processes = nil
 }

@@ -64,7 +64,7 @@ func (b *bench) killUnderLoad() error {
 	if err != nil {
 		return err
 	}
-	for _, rate := range []float64{top.rate / 2, 0} {
+	for _, rate := range []float64{top.rate / 4, top.rate / 2, 0} {
 		var traffic figures
 		driven := make(chan error, 1)
 		go func() {
@@ -102,26 +102,31 @@ func (b *bench) shapes() error {
 		{200, 5, 1, crowd}, {1000, 5, 1, crowd}, {16 << 10, 5, 1, crowd}, {256 << 10, 5, 1, 16}, {4 << 20, 5, 1, 4},
 		{1000, 1000, 1, crowd}, {1000, 5, 1000, 1000},
 	} {
-		if err := in.setTools(s.tools - 3); err != nil {
+		if err := in.setTools(s.tools); err != nil {
 			return err
 		}
 		if err := in.setTenants(s.tenants); err != nil {
 			return err
 		}
-		alone, err := in.drive(load{connections: 1, size: s.size, duration: b.duration / 3})
-		if err != nil {
-			return err
-		}
-		top, err := in.drive(load{connections: s.connections, size: s.size, duration: b.duration / 2})
+		alone, top, err := b.aloneAndTop(in, s.size, s.connections)
 		if err != nil {
 			return err
 		}
 		fmt.Printf("%8d  %5d  %7d  %11d  %8.0f  %6.1f  %11.2f\n", s.size, s.tools, s.tenants, s.connections, top.rate, top.rate*float64(s.size)/1e6, percentile(alone.all, 50))
-		if _, err := in.settle(); err != nil {
-			return err
-		}
 	}
 	return nil
+}
+
+// aloneAndTop drives one connection and then many, and lets the lake catch up.
+func (b *bench) aloneAndTop(in *instance, size, connections int) (alone, top figures, err error) {
+	if alone, err = in.drive(load{connections: 1, size: size, duration: b.duration / 3}); err != nil {
+		return alone, top, err
+	}
+	if top, err = in.drive(load{connections: connections, size: size, duration: b.duration / 2}); err != nil {
+		return alone, top, err
+	}
+	_, err = in.settle()
+	return alone, top, err
 }
 
 // restart times a start on a folder with a million records in LOG.
