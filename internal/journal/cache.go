@@ -12,7 +12,11 @@ import (
 	"github.com/interlock-guard/interlock/internal/session"
 )
 
-const cacheBytes = 48 << 20
+const (
+	cacheBytes = 48 << 20
+	// placeBytes is what a session's subject and its place in the cache take.
+	placeBytes = 256
+)
 
 // fold is a session's state up to a sequence. Its subject's lock guards it.
 type fold struct {
@@ -65,7 +69,7 @@ func (c *cache) get(subject string) *fold {
 }
 
 func (c *cache) put(subject string, f *fold) {
-	size := f.state.Size()
+	size := f.state.Size() + placeBytes
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	old, _ := c.folds.Peek(subject)

@@ -3,6 +3,8 @@ package provenance
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/interlock-guard/interlock/internal/weigh"
 )
 
 // A generation is full at either bound. A table keeps two.
@@ -91,7 +93,19 @@ func (s *State) Snapshot() Delta {
 	return d
 }
 
-// Len is the number of digests held, by which a cache can weigh the state.
+// Size estimates the bytes that the state points to.
+func (s *State) Size() int {
+	const sourceBytes = 48
+	size := 0
+	for id := range s.tables {
+		for _, g := range [...]*generation{&s.tables[id].young, &s.tables[id].old} {
+			size += weigh.Map(g.entries, 0) + len(g.sources)*sourceBytes
+		}
+	}
+	return size
+}
+
+// Len is the number of digests held.
 func (s *State) Len() int {
 	n := 0
 	for id := range s.tables {

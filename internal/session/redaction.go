@@ -41,11 +41,3 @@ func (r *Redaction) apply(c Redaction) {
 func (r *Redaction) handOn() Redaction {
 	return Redaction{Aliases: maps.Clone(r.Aliases), Revealed: r.Revealed}
 }
-
-func (r *Redaction) size() int {
-	size := 250*len(r.Aliases) + 60*len(r.Streams)
-	for _, seen := range r.Revealed {
-		size += len(seen)
-	}
-	return size
-}

@@ -107,15 +107,6 @@ func (s *State) With(heritage *Change) *State {
 	return &next
 }
 
-// Size estimates the bytes that the state takes.
-func (s *State) Size() int {
-	size := 1500 + 48*len(s.Answered) + 200*len(s.Reads) + 150*len(s.Sources.Known) + 32*s.Provenance.Len() + s.Redaction.size()
-	if s.Plan != nil {
-		size += 300 * len(s.Plan.Steps)
-	}
-	return size
-}
-
 func replace[T any](field, value *T) {
 	if value != nil {
 		*field = *value
