@@ -19,6 +19,9 @@ import (
 // of its part has left the window: never too short, and at most 1/60 too long.
 const slots = 60
 
+// KeyPrefix begins the ledger key of every account.
+const KeyPrefix = "budget."
+
 // ofTurn ends the key of a turn's account.
 const ofTurn = ".turn"
 
@@ -54,7 +57,7 @@ func (s Spender) Charge(b *policy.Budget, amount decimal.Decimal, now time.Time)
 	case policy.PerTurn:
 		owner = append(owner, s.Session, strconv.Itoa(s.Turn))
 	}
-	c := Charge{Account: "budget." + s.Key.Digest("budget", owner...), Amount: amount}
+	c := Charge{Account: KeyPrefix + s.Key.Digest("budget", owner...), Amount: amount}
 	if b.Per == policy.PerTurn {
 		c.Account += ofTurn
 	}

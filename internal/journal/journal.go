@@ -16,8 +16,8 @@ import (
 	"github.com/interlock-guard/interlock/internal/session"
 )
 
-// waryFor is how long after a sign of another writer a cached session is
-// refreshed before each decision. A process that is alone saves that read.
+// waryFor is how long after a sign of another writer what is cached is
+// read again before each decision. A process that is alone saves that read.
 const waryFor = time.Minute
 
 // Journal is one process's access to LOG.
@@ -28,12 +28,13 @@ type Journal struct {
 	newWork, finishing [bus.Shards]room
 	locks              locks
 	cache              *cache
+	accounts           *accounts
 	waryUntil          atomic.Int64
 }
 
 // New makes a journal with an empty cache.
 func New(b *bus.Bus) *Journal {
-	j := &Journal{bus: b, locks: locks{held: map[string]*lock{}}, cache: newCache()}
+	j := &Journal{bus: b, locks: locks{held: map[string]*lock{}}, cache: newCache(), accounts: newAccounts()}
 	for i := range j.committers {
 		j.committers[i].journal, j.committers[i].shard = j, bus.Shard(i)
 	}

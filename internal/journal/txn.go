@@ -34,8 +34,9 @@ type Txn struct {
 	current bool // the fold was refreshed in this run
 
 	entries  map[string]*entry
-	lastRead string
-	unread   error // of a read that failed
+	lastRead string // "" if that came from the cache
+	hinted   bool   // some entry did
+	unread   error  // of a read that failed
 	lastKill uint64
 	fenced   *release
 	record   *nats.Msg
@@ -85,14 +86,14 @@ func (t *Txn) Get(key string) ([]byte, error) {
 		if err := t.lock(t.home.Entry(key)); err != nil {
 			return nil, err
 		}
-		stored, err := t.last(key)
+		stored, err := t.read(key)
 		if err != nil {
 			return nil, err
 		}
 		if t.entries == nil {
 			t.entries = map[string]*entry{}
 		}
-		t.entries[key], t.lastRead = &entry{read: stored}, key
+		t.entries[key] = &entry{read: stored}
 	}
 	return t.Peek(key)
 }
@@ -173,6 +174,9 @@ func (t *Txn) finish(err error) error {
 		}
 		return t.commit()
 	}
+	if t.hinted {
+		return bus.ErrConflict // nothing would show that the hint was old, so read it
+	}
 	if t.fold != nil && !t.current {
 		// Nothing is appended, so no expectation would show a stale cache.
 		moved, readErr := t.catchUp()
@@ -205,9 +209,10 @@ func (t *Txn) recheck() error {
 
 func (t *Txn) commit() error {
 	msgs := []*nats.Msg{t.record}
+	var keys []string // of msgs[1:]
 	for key, e := range t.entries {
 		if e.put != nil {
-			msgs = append(msgs, bus.Expecting(t.home.Entry(key), e.read.Seq, e.put))
+			msgs, keys = append(msgs, bus.Expecting(t.home.Entry(key), e.read.Seq, e.put)), append(keys, key)
 		}
 	}
 	room, ends := &t.journal.newWork[t.home.Shard], int64(newWorkEnds)
@@ -230,6 +235,9 @@ func (t *Txn) commit() error {
 		// The record may be stored all the same. Then the fold is stale, and the
 		// next decision on it conflicts and catches up.
 		return fmt.Errorf("append to %s: %w", t.home.Stream(), err)
+	}
+	for i, key := range keys {
+		t.wrote(key, bus.Stored{Seq: seq + 1 + uint64(i), Data: t.entries[key].put})
 	}
 	if t.fold != nil {
 		if t.change != nil {
