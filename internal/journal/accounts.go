@@ -2,7 +2,6 @@ package journal
 
 import (
 	"strings"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -31,7 +30,7 @@ func (t *Txn) read(key string) (bus.Stored, error) {
 	stored, err := t.last(key)
 	if known && err == nil && stored.Seq != hint.Seq {
 		t.journal.accounts.Remove(subject)
-		t.journal.waryUntil.Store(time.Now().Add(waryFor).UnixNano())
+		t.journal.sawAnotherWriter()
 	}
 	t.lastRead = key
 	return stored, err

@@ -85,6 +85,8 @@ func (j *Journal) retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
+func (j *Journal) sawAnotherWriter() { j.waryUntil.Store(time.Now().Add(waryFor).UnixNano()) }
+
 func (j *Journal) wary() bool { return time.Now().UnixNano() < j.waryUntil.Load() }
 
 // catchUp folds in the records that f lacks, and reports whether there were any.
@@ -92,7 +94,7 @@ func (j *Journal) catchUp(ctx context.Context, home bus.Home, subject string, f 
 	from := f.seq
 	err := f.read(ctx, j.bus, home.Shard, subject)
 	if from > 0 && f.seq > from && f.seq != f.snapshot {
-		j.waryUntil.Store(time.Now().Add(waryFor).UnixNano())
+		j.sawAnotherWriter()
 	}
 	return f.seq > from, err
 }
