@@ -24,8 +24,8 @@ import (
 // Node is one process's hold on the bus.
 type Node struct {
 	Config config.Config
-	// Steps carries events, their records and verdicts, and Bus all else. So a
-	// kill does not queue behind the traffic that it is to stop.
+	// Steps carries events, their records and verdicts, and Bus all else. So of a
+	// kill, only the fence queues behind the traffic that it is to stop.
 	Bus, Steps *bus.Bus
 	Vault      *vault.Vault
 	// Routes answers on the bus, and HTTP on the process's own address.
